@@ -21,4 +21,6 @@ add_dependencies(winnow_codegen winnow_bitcode)
 set_source_files_properties(codegen/bitcode.c PROPERTIES
   OBJECT_DEPENDS "${bitcode_files}"
   COMPILE_OPTIONS "--embed-dir=${bitcode_dir};-Wno-c23-extensions")
+# ccache does not see that an embedded file has changed.
+set_target_properties(winnow_codegen PROPERTIES C_COMPILER_LAUNCHER "")
 target_include_directories(winnow_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})

@@ -1,8 +1,6 @@
 /* cmake/Codegen.cmake makes the files that are embedded here. */
 #include "codegen/bitcode.h"
 
-// ccache:disable, because it does not see that an embedded file has changed.
-
 #include <llvm-c/BitReader.h>
 
 static _Alignas(4) const unsigned char portable[] = {

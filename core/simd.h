@@ -23,6 +23,7 @@ typedef WN_VECTOR_OF(uint32_t, 16) wn_u32x16;
 typedef WN_VECTOR_OF(uint32_t, 8) wn_u32x8;
 typedef WN_VECTOR_OF(int64_t, 16) wn_i64x16;
 typedef WN_VECTOR_OF(uint64_t, 16) wn_u64x16;
+typedef WN_VECTOR_OF(uint64_t, 8) wn_u64x8;
 typedef WN_VECTOR_OF(double, 16) wn_f64x16;
 
 enum { WN_ALL_LANES = 0xFFFF };
@@ -67,18 +68,26 @@ WN_INLINE wn_u32x16 wn_simd_unpack(const wn_packed *packed, uint32_t first) {
     return (words & wn_packed_mask(width)) * packed->step + packed->base;
 }
 
+/* The words at `bytes + scale * index`, by plain loads: AVX2's gather instruction takes up to twice as long. Indexes
+ * leave the vector two at a time. */
+WN_INLINE wn_u32x16 wn_simd_load_each(const uint8_t *bytes, size_t scale, wn_u32x16 indexes) {
+    typedef __attribute__((aligned(1), may_alias)) uint32_t word;
+    const wn_u64x8 pairs = (wn_u64x8)indexes;
+    wn_u32x16 words;
+#pragma clang loop unroll(full)
+    for (uint32_t pair = 0; pair < 8; pair++) {
+        words[2 * pair] = *(const word *)(bytes + scale * (uint32_t)pairs[pair]);
+        words[2 * pair + 1] = *(const word *)(bytes + scale * (pairs[pair] >> 32));
+    }
+    return words;
+}
+
 /* Every index is below 2^31 and within the array. */
 WN_INLINE wn_u32x16 wn_simd_gather(const uint32_t *array, wn_u32x16 indexes) {
 #if defined(WN_SIMD_AVX512) && !defined(WN_EMULATE_AVX512)
     return (wn_u32x16)_mm512_i32gather_epi32((__m512i)indexes, array, 4);
-#elif defined(WN_SIMD_AVX2)
-    const wn_u32x8 low = (wn_u32x8)_mm256_i32gather_epi32((const int *)array, (__m256i)indexes.lo, 4);
-    const wn_u32x8 high = (wn_u32x8)_mm256_i32gather_epi32((const int *)array, (__m256i)indexes.hi, 4);
-    return WN_JOIN_HALVES(low, high);
 #else
-    wn_u32x16 values;
-    for (uint32_t lane = 0; lane < 16; lane++) values[lane] = array[indexes[lane]];
-    return values;
+    return wn_simd_load_each((const uint8_t *)array, sizeof *array, indexes);
 #endif
 }
 
@@ -115,15 +124,46 @@ WN_INLINE wn_i64x16 wn_simd_to_integers(wn_f64x16 reals) {
 #endif
 }
 
-/* The low bits of `bits`, moved to the places of the set bits of `places`. */
-WN_INLINE uint64_t wn_simd_deposit(uint64_t bits, uint64_t places) {
-#if defined(WN_SIMD_AVX512) || defined(WN_SIMD_AVX2)
-    return __builtin_ia32_pdep_di(bits, places);
-#else
-    uint64_t deposited = 0;
-    for (; places; places &= places - 1, bits >>= 1) deposited |= places & -places & -(bits & 1);
-    return deposited;
+#if defined(WN_SIMD_AVX2)
+/* Byte n is bit n. */
+WN_INLINE __m256i wn_simd_bits_to_bytes(uint32_t bits) {
+    const __m256i own_byte = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    const __m256i own_bit = _mm256_set1_epi64x((int64_t)UINT64_C(0x8040201008040201));
+    const __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int32_t)bits), own_byte);
+    return _mm256_cmpeq_epi8(bytes & own_bit, own_bit);
+}
 #endif
+
+/* Repeats each of `bits` in turn, up to and including the next set bit of `ends`. */
+WN_INLINE uint64_t wn_simd_repeat_bits(uint64_t bits, uint64_t ends) {
+    uint64_t repeated = 0;
+#if defined(WN_SIMD_AVX2)
+    /* Not by pdep, which takes hundreds of cycles on some of these processors. Each 16 places count the ends before
+     * them, and pick that bit of their own 16. */
+    for (uint32_t half = 0; half < 2; half++, ends >>= 32) {
+        const uint32_t choices = (uint16_t)bits | (uint32_t)(bits >> __builtin_popcount((uint16_t)ends)) << 16;
+        __m256i counts = _mm256_abs_epi8(wn_simd_bits_to_bytes((uint32_t)ends << 1 & 0xFFFEFFFE));
+        counts += _mm256_slli_si256(counts, 1);
+        counts += _mm256_slli_si256(counts, 2);
+        counts += _mm256_slli_si256(counts, 4);
+        counts += _mm256_slli_si256(counts, 8);
+        const uint32_t picked =
+            (uint32_t)_mm256_movemask_epi8(_mm256_shuffle_epi8(wn_simd_bits_to_bytes(choices), counts));
+        repeated |= (uint64_t)picked << 32 * half;
+        bits >>= __builtin_popcount((uint32_t)ends);
+    }
+#else
+    /* Where the bits change goes to where their repeats start, and a running XOR fills in from there. */
+    uint64_t changes = bits ^ bits << 1;
+    uint64_t starts = ends << 1 | 1;
+#if defined(WN_SIMD_AVX512)
+    repeated = __builtin_ia32_pdep_di(changes, starts);
+#else
+    for (; starts; starts &= starts - 1, changes >>= 1) repeated |= starts & -starts & -(changes & 1);
+#endif
+    for (uint32_t shift = 1; shift < 64; shift *= 2) repeated ^= repeated << shift;
+#endif
+    return repeated;
 }
 
 /* For each byte, the numbers of its set bits, lowest first, one to a byte. */
@@ -157,16 +197,8 @@ WN_INLINE wn_u32x16 wn_simd_unpack_at(const wn_packed *packed, wn_u32x16 indexes
     wn_u32x16 words;
 #if defined(WN_SIMD_AVX512) && !defined(WN_EMULATE_AVX512)
     words = (wn_u32x16)_mm512_i32gather_epi32((__m512i)byte, packed->bits, 1);
-#elif defined(WN_SIMD_AVX2)
-    const wn_u32x8 low = (wn_u32x8)_mm256_i32gather_epi32((const int *)packed->bits, (__m256i)byte.lo, 1);
-    const wn_u32x8 high = (wn_u32x8)_mm256_i32gather_epi32((const int *)packed->bits, (__m256i)byte.hi, 1);
-    words = WN_JOIN_HALVES(low, high);
 #else
-    for (uint32_t lane = 0; lane < 16; lane++) {
-        uint32_t word;
-        memcpy(&word, packed->bits + byte[lane], sizeof word);
-        words[lane] = word;
-    }
+    words = wn_simd_load_each(packed->bits, 1, byte);
 #endif
     return (words >> (bit & 7) & wn_packed_mask(packed->width)) * packed->step + packed->base;
 }

@@ -97,17 +97,14 @@ static void measure_rows(wn_layout layout, const void *values, uint32_t count, w
     else MEASURE(wn_int128);
 }
 
-/* Where the runs' bits change goes to where the runs start, and a running XOR fills each run from there. */
 static void spread_runs(uint16_t *out, const uint16_t *mask, uint32_t count, const uint16_t *run_bits,
                         uint32_t first_run, const uint64_t *ends) {
     uint32_t run = first_run;
     for (size_t word = 0; word * 64 < count; word++) {
         wn_uint128 window;
         memcpy(&window, run_bits + run / 16, sizeof window);
-        const uint64_t bits = (uint64_t)(window >> run % 16);
-        uint64_t spread = wn_simd_deposit(bits ^ bits << 1, ends[word] << 1 | 1);
-        for (uint32_t shift = 1; shift < 64; shift *= 2) spread ^= spread << shift;
-        spread &= load_word(mask + word * 4);
+        const uint64_t spread =
+            wn_simd_repeat_bits((uint64_t)(window >> run % 16), ends[word]) & load_word(mask + word * 4);
         memcpy(out + word * 4, &spread, sizeof spread);
         run += (uint32_t)__builtin_popcountll(ends[word]);
     }
