@@ -19,9 +19,11 @@ enum { BUCKET_COUNT = 1024, MOST_LOOPS_AT_ONCE = 16 };
 enum { COMPILER_BYTES = 8 << 20, LOOP_BYTES = 16 << 10 };
 enum { MOST_GENERATION_BYTES = 48 << 20, GENERATION_SHARE_OF_LIMIT = 8 };
 
-/* Compiled loops save a tenth to a half of the time on every later run, and a pipeline's take about 20 ms to compile.
- */
-enum { WORTH_COMPILING_NANOSECONDS = 40000000 };
+/* Work is rows times kernels, and compiling saves about 0.05 ns of each. A loop takes 10 ms or more to compile, which
+ * the workers lose when every core is busy. So it is compiled once that much is at stake, or when it comes up again and
+ * has a millisecond to gain. */
+static const double repaying_work = 250e6;
+static const double recurring_work = 12e6;
 
 enum { SECOND = 1000000000, INTERRUPT_CHECK_NANOSECONDS = 10000000 };
 
@@ -34,7 +36,8 @@ typedef struct entry {
     struct entry *next_in_bucket, *next_in_queue;
     generation *owner;
     entry_state state;
-    int64_t spent_nanoseconds;
+    double work;
+    int64_t recurs_after; /* When its work reached `recurring_work`. */
     wn_compile_time compile_time;
     wn_isa isa;
     wn_loop_shape shape;
@@ -222,13 +225,36 @@ void wn_jit_compile(wn_jit *jit, wn_loop_list loops) {
     pthread_mutex_unlock(&jit->lock);
 }
 
-void wn_jit_charge(wn_jit *jit, wn_loop_list loops, int64_t spent_nanoseconds, int64_t remaining_nanoseconds) {
+void wn_jit_compile_recurring(wn_jit *jit, wn_loop_list loops, int64_t query_start) {
+    pthread_mutex_lock(&jit->lock);
+    WN_EACH(loop, loops) {
+        entry *known = entry_of(*loop);
+        if (known && known->work >= (known->recurs_after < query_start ? recurring_work : repaying_work))
+            enqueue(jit, known);
+    }
+    pthread_mutex_unlock(&jit->lock);
+}
+
+static double work_of(const wn_loop *loop, double scale) {
+    return (double)loop->sampled_rows * loop->shape.kernel_count * scale;
+}
+
+void wn_jit_forecast(wn_jit *jit, wn_loop_list loops, double scale) {
+    pthread_mutex_lock(&jit->lock);
+    WN_EACH(loop, loops) {
+        if (work_of(*loop, scale) >= repaying_work) enqueue(jit, entry_of(*loop));
+    }
+    pthread_mutex_unlock(&jit->lock);
+}
+
+void wn_jit_charge(wn_jit *jit, wn_loop_list loops, double scale) {
+    const int64_t now = wn_clock_nanoseconds();
     pthread_mutex_lock(&jit->lock);
     WN_EACH(loop, loops) {
         entry *charged = entry_of(*loop);
         if (!charged) continue;
-        charged->spent_nanoseconds += spent_nanoseconds;
-        if (charged->spent_nanoseconds + remaining_nanoseconds >= WORTH_COMPILING_NANOSECONDS) enqueue(jit, charged);
+        if (charged->work < recurring_work) charged->recurs_after = now;
+        charged->work += work_of(*loop, scale);
     }
     pthread_mutex_unlock(&jit->lock);
 }

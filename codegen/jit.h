@@ -21,9 +21,14 @@ bool wn_jit_attach(wn_jit *jit, wn_arena *arena, wn_isa isa, wn_loop_list loops)
 /* Returns when they are compiled. */
 void wn_jit_compile(wn_jit *jit, wn_loop_list loops);
 
-/* Records processor time spent on them, and compiles in the background those for which all the time so far, with
- * what is still to come, outweighs compiling. */
-void wn_jit_charge(wn_jit *jit, wn_loop_list loops, int64_t spent_nanoseconds, int64_t remaining_nanoseconds);
+/* Compiles in the background those whose shapes have earned it, above all in queries before this one. */
+void wn_jit_compile_recurring(wn_jit *jit, wn_loop_list loops, int64_t query_start);
+
+/* The same for those that would repay it in the rows still to come, which are `scale` times the sampled ones. */
+void wn_jit_forecast(wn_jit *jit, wn_loop_list loops, double scale);
+
+/* Credits their shapes with `scale` times the sampled rows. */
+void wn_jit_charge(wn_jit *jit, wn_loop_list loops, double scale);
 
 /* The moments are by wn_clock_nanoseconds. All is 0 while no loop has been compiled. */
 typedef struct {

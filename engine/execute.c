@@ -88,7 +88,8 @@ static void release_cte_results(void *executor) { wn_drop_cte_results(executor, 
 
 static winnow_status init_executor(wn_executor *executor, const wn_execution *execution, const wn_query *query,
                                    winnow_error *err) {
-    *executor = (wn_executor){*execution, query, .err = err, .scope = execution->outer_scope};
+    *executor = (wn_executor){*execution, query, .err = err, .started_at = wn_clock_nanoseconds(),
+                              .scope = execution->outer_scope};
     WN_TRY(wn_arena_create_child_in(execution->arena, wn_memory_with_overflow(wn_arena_memory(execution->arena)),
                                     &executor->arena, err));
     if (execution->profile) execution->profile->started_at = wn_clock_nanoseconds();

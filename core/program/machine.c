@@ -162,6 +162,7 @@ winnow_status wn_frame_run(wn_frame *frame, uint32_t first_step, uint32_t end_st
             index += step->loop->shape.kernel_count - 1U;
             continue;
         }
+        if (step->loop && step->loop->code && frame->machine->worker == 0) step->loop->sampled_rows += frame->count;
         switch (step->kind) {
         case WN_STEP_KERNEL: WN_TRY(run_kernel(frame, step, err)); break;
         case WN_STEP_BATCH: WN_TRY(step->run(frame, step, err)); break;

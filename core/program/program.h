@@ -77,6 +77,7 @@ typedef struct {
 } wn_loop_shape;
 
 typedef struct {
+    uint64_t sampled_rows; /* That the first worker took through it while it lacked code. Far from what all read. */
     wn_loop_shape shape;
     wn_register_list arguments;
     const _Atomic(wn_compiled_loop *) *code; /* Optional: where the code will appear. */

@@ -38,6 +38,7 @@ typedef struct {
     const wn_query *query;
     wn_arena *arena; /* For what outlives a pipeline. Inside an outer scope, it lasts for one run of the scope. */
     winnow_error *err;
+    int64_t started_at;
     wn_outer_scope *scope;
     uint64_t scopes_read; /* Bit n: something has read the scope of depth n. */
     wn_cte_result *ctes;

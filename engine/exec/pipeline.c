@@ -6,9 +6,8 @@
 
 #include "core/clock.h"
 #include "core/interrupt.h"
-#include "core/work_clock.h"
 
-enum { FEWEST_ROWS_TO_COMPILE = 1 << 15, NANOSECONDS_BEFORE_FORECAST = 1000000 };
+enum { FEWEST_ROWS_TO_COMPILE = 1 << 15, FEWEST_MORSELS_TO_FORECAST = 4 };
 
 static const double most_passing_worth_compaction = 0.7;
 
@@ -90,7 +89,9 @@ winnow_status wn_pipeline_start(wn_pipeline *pipeline) {
                          (jit == WN_ON || (jit == WN_AUTO && pipeline->most_rows >= FEWEST_ROWS_TO_COMPILE));
     if (!pipeline->uses_jit) return WINNOW_OK;
     pipeline->was_cached = wn_jit_attach(execution->jit, pipeline->arena, execution->settings->isa, pipeline->loops);
-    if (jit == WN_ON && !pipeline->was_cached) wn_jit_compile(execution->jit, pipeline->loops);
+    if (pipeline->was_cached) return WINNOW_OK;
+    if (jit == WN_ON) wn_jit_compile(execution->jit, pipeline->loops);
+    else wn_jit_compile_recurring(execution->jit, pipeline->loops, pipeline->executor->started_at);
     return WINNOW_OK;
 }
 
@@ -104,15 +105,12 @@ winnow_status wn_pipeline_machine(wn_pipeline *pipeline, uint32_t worker, wn_mac
     return WINNOW_OK;
 }
 
-static void account_for_morsel(wn_pipeline *pipeline, int64_t nanoseconds) {
-    const uint32_t done = ++pipeline->morsels_run;
-    const int64_t before = atomic_fetch_add(&pipeline->worker_nanoseconds, nanoseconds);
-    const int64_t spent = before + nanoseconds;
-    if (!pipeline->uses_jit || pipeline->was_cached || before >= NANOSECONDS_BEFORE_FORECAST ||
-        spent < NANOSECONDS_BEFORE_FORECAST)
-        return;
-    const double forecast = WN_MIN((double)spent / done * (double)pipeline->morsel_count, 1e18);
-    wn_jit_charge(pipeline->executor->execution.jit, pipeline->loops, 0, (int64_t)forecast - spent);
+/* The first worker's morsels are the sample. It forecasts each time that they double. */
+static void sample_morsel(wn_pipeline *pipeline) {
+    const uint32_t sampled = ++pipeline->morsels_sampled;
+    if (sampled < FEWEST_MORSELS_TO_FORECAST || sampled & (sampled - 1)) return;
+    const double left = (double)pipeline->morsel_count - (double)pipeline->next_morsel;
+    wn_jit_forecast(pipeline->executor->execution.jit, pipeline->loops, left / sampled);
 }
 
 winnow_status wn_pipeline_run_morsel(wn_pipeline *pipeline, uint32_t worker, uint64_t morsel, winnow_error *err) {
@@ -120,11 +118,11 @@ winnow_status wn_pipeline_run_morsel(wn_pipeline *pipeline, uint32_t worker, uin
     WN_TRY(wn_pipeline_machine(pipeline, worker, &machine, err));
     machine->morsel = morsel;
     machine->stopping = machine->ran_compiled = false;
-    const int64_t start = wn_work_clock_nanoseconds();
     WN_TRY(wn_check_interrupt(err));
     WN_TRY(pipeline->source->run_morsel(pipeline, machine, err));
     if (pipeline->source_rows) wn_progress_advance(pipeline->source_rows / pipeline->morsel_count);
-    account_for_morsel(pipeline, wn_work_clock_nanoseconds() - start);
+    pipeline->morsels_run++;
+    if (worker == 0 && pipeline->uses_jit && !pipeline->was_cached) sample_morsel(pipeline);
     if (machine->ran_compiled) pipeline->morsels_compiled++;
     return WINNOW_OK;
 }
@@ -145,8 +143,9 @@ static winnow_status run_morsels(void *context, uint32_t worker, uint32_t index,
 winnow_status wn_pipeline_end(wn_pipeline *pipeline, const char *sink) {
     const wn_executor *executor = pipeline->executor;
     if (pipeline->source->end) WN_TRY(pipeline->source->end(pipeline, executor->err));
-    if (pipeline->uses_jit && !pipeline->was_cached)
-        wn_jit_charge(executor->execution.jit, pipeline->loops, pipeline->worker_nanoseconds, 0);
+    if (pipeline->morsels_sampled)
+        wn_jit_charge(executor->execution.jit, pipeline->loops,
+                      (double)pipeline->morsels_run / pipeline->morsels_sampled);
     if (executor->execution.profile) WN_TRY(wn_profile_pipeline(pipeline, sink));
     wn_arena_reset(pipeline->arena);
     WN_EACH(held, pipeline->held) wn_arena_reset(*held);

@@ -58,7 +58,7 @@ struct wn_pipeline {
     atomic_bool pausing;  /* ... until the next wn_pipeline_advance. */
     WN_LIST(wn_arena *) held;
     atomic_uint morsels_run, morsels_compiled;
-    atomic_int_fast64_t worker_nanoseconds;
+    uint32_t morsels_sampled; /* For the forecast of what compiling would save. */
 };
 
 winnow_status wn_pipeline_create(wn_executor *executor, const wn_source *source, void *source_state,

@@ -3,7 +3,6 @@
 #include "storage/csv/table.h"
 
 #include "core/order.h"
-#include "core/work_clock.h"
 #include "storage/csv/columns.h"
 #include "storage/csv/parser.h"
 #include "storage/table_backend.h"
@@ -104,12 +103,10 @@ static winnow_status read_fields(csv_reader *reader, uint32_t field, wn_block_ro
         WN_TRY(status);
     }
     open_group *group = reader->group;
-    const int64_t start = wn_work_clock_nanoseconds();
     pthread_mutex_lock(&group->lock);
     status = load_group(table, reader->group_index, group, err);
     if (status == WINNOW_OK) status = wn_csv_parser_read(group->parser, field, rows, values, reader->validity, err);
     pthread_mutex_unlock(&group->lock);
-    wn_work_clock_rewind(start);
     reader->validity_rows = rows.positions || status != WINNOW_OK ? (wn_block_rows){0} : rows;
     return status;
 }

@@ -2,7 +2,6 @@
 #include "storage/parquet/parts.h"
 
 #include "core/interrupt.h"
-#include "core/work_clock.h"
 
 #include <string.h>
 
@@ -27,11 +26,9 @@ winnow_status wn_part_get(wn_part_home home, wn_cache_key key, const wn_part_kin
     WN_TRY(wn_cache_pin(home.cache, key, kind->size_bytes, false, &entry, err));
     winnow_status status = WINNOW_OK;
     if (!entry->filled) {
-        const int64_t start = wn_work_clock_nanoseconds();
         pthread_mutex_lock(&entry->filling);
         if (!entry->filled) status = make(home, key, kind, context, entry, err);
         pthread_mutex_unlock(&entry->filling);
-        wn_work_clock_rewind(start);
     }
     if (status == WINNOW_OK) *part = entry;
     else wn_cache_unpin(home.cache, entry);

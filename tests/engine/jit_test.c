@@ -2,6 +2,7 @@
 #include "codegen/jit.h"
 #include "tests/engine/random_rows.h"
 
+#include "core/clock.h"
 #include "core/memory_pressure.h"
 #include "core/program/keys.h"
 
@@ -36,8 +37,8 @@ Test(jit, filters_decode_and_test_in_vector_registers) {
         const char *instructions[3];
     } cases[] = {
         {WN_ISA_AVX2, WN_FILTER_RANGE, {"vpshufb", "vpsrlvd", "vpmovmskb"}},
-        {WN_ISA_AVX2, WN_FILTER_BITMAP, {"vpshufb", "vpgatherdd", "vpsllvd"}},
-        {WN_ISA_AVX2, WN_FILTER_BLOOM, {"vpshufb", "vpgatherdd", "vpmulld"}},
+        {WN_ISA_AVX2, WN_FILTER_BITMAP, {"vpshufb", "vpminud", "vpsllvd"}},
+        {WN_ISA_AVX2, WN_FILTER_BLOOM, {"vpshufb", "vpsllvd", "vpmulld"}},
 #ifndef WN_EMULATE_AVX512
         {WN_ISA_AVX512, WN_FILTER_RANGE, {"vpermb", "%zmm", "kmov"}},
         {WN_ISA_AVX512, WN_FILTER_BITMAP, {"vpermb", "vpgatherdd", "kmov"}},
@@ -71,6 +72,40 @@ Test(jit, code_is_shared_by_shape) {
     cr_assert(wn_jit_attach(jit, bench.arena, isa, filter_loops(&bench, isa, WN_FILTER_RANGE, 9)),
               "constants and widths are not in the shape");
     cr_assert_not(wn_jit_attach(jit, bench.arena, isa, filter_loops(&bench, isa, WN_FILTER_BLOOM, 20)));
+    wn_arena_reset(bench.arena);
+    wn_jit_destroy(jit);
+    bench_close(&bench);
+}
+
+/* The thread takes the whole queue each time, so what was in it is done when a later loop is. */
+static bool was_queued(wn_jit *jit, const test_bench *bench, wn_loop_list loops, uint16_t other_shape) {
+    const wn_loop_list other = filter_loops(bench, wn_isa_best(), WN_FILTER_RANGE, 20);
+    other.items[0]->shape.kernels[0].can_fail = other_shape;
+    wn_jit_attach(jit, bench->arena, wn_isa_best(), other);
+    wn_jit_compile(jit, other);
+    return *loops.items[0]->code != NULL;
+}
+
+Test(jit, a_loop_is_compiled_when_it_recurs_or_would_repay_it) {
+    test_bench bench = bench_open(4);
+    winnow_error err;
+    wn_jit *jit;
+    cr_assert_eq(wn_jit_create(wn_arena_memory(bench.arena), &jit, &err), WINNOW_OK);
+    const wn_loop_list recurring = filter_loops(&bench, wn_isa_best(), WN_FILTER_BITMAP, 20);
+    const wn_loop_list long_running = filter_loops(&bench, wn_isa_best(), WN_FILTER_BLOOM, 20);
+    wn_jit_attach(jit, bench.arena, wn_isa_best(), recurring);
+    wn_jit_attach(jit, bench.arena, wn_isa_best(), long_running);
+    recurring.items[0]->sampled_rows = long_running.items[0]->sampled_rows = 1000000;
+
+    const int64_t first_query = wn_clock_nanoseconds();
+    wn_jit_forecast(jit, recurring, 10);
+    wn_jit_charge(jit, recurring, 10);
+    wn_jit_compile_recurring(jit, recurring, first_query);
+    cr_assert_not(was_queued(jit, &bench, recurring, 1));
+    wn_jit_compile_recurring(jit, recurring, wn_clock_nanoseconds());
+    cr_assert(was_queued(jit, &bench, recurring, 2));
+    wn_jit_forecast(jit, long_running, 1000);
+    cr_assert(was_queued(jit, &bench, long_running, 3));
     wn_arena_reset(bench.arena);
     wn_jit_destroy(jit);
     bench_close(&bench);
