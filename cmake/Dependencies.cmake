@@ -5,6 +5,13 @@ find_package(Threads REQUIRED)
 find_library(PG_QUERY_ARCHIVE libpg_query.a REQUIRED)
 set(PG_QUERY_LIBRARIES ${PG_QUERY_ARCHIVE} protobuf-c)
 
+# For its Snappy decoder: storage/parquet/codecs.c says why. The archive also has copies of xxHash, LZ4 and cJSON, which
+# must not stand in for the real ones, so only that member is linked.
+find_library(RDKAFKA_ARCHIVE librdkafka.a REQUIRED)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${RDKAFKA_ARCHIVE})
+file(ARCHIVE_EXTRACT INPUT ${RDKAFKA_ARCHIVE} DESTINATION ${PROJECT_BINARY_DIR}/rdkafka PATTERNS snappy.o)
+set(SNAPPY_DECODER_OBJECT ${PROJECT_BINARY_DIR}/rdkafka/snappy.o)
+
 # Linked statically, LLVM adds a third as much to process start.
 find_program(LLVM_CONFIG llvm-config-19 REQUIRED)
 function(llvm_config variable)

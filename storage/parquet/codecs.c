@@ -15,9 +15,15 @@ static bool copy(wn_text in, char *out, size_t out_bytes) {
     return true;
 }
 
+/* Debian's libsnappy 1.1.9 calls memmove for every few bytes that it decodes. The port of Snappy in librdkafka's
+ * archive does not, and takes little over half the time. It has no installed header. It checks the stream, writes as
+ * many bytes as the stream announces, and gives 0 on success. */
+int rd_kafka_snappy_uncompress(const char *compressed, size_t compressed_bytes, char *out);
+
 static bool from_snappy(wn_text in, char *out, size_t out_bytes) {
-    size_t written = out_bytes;
-    return snappy_uncompress(in.data, in.size, out, &written) == SNAPPY_OK && written == out_bytes;
+    size_t announced_bytes;
+    return snappy_uncompressed_length(in.data, in.size, &announced_bytes) == SNAPPY_OK &&
+           announced_bytes == out_bytes && rd_kafka_snappy_uncompress(in.data, in.size, out) == 0;
 }
 
 /* A page may have several members. */
