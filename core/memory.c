@@ -18,6 +18,7 @@ enum {
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
     KEPT_SHARE_OF_LIMIT = 8,
+    MOST_KEPT_SEARCHED = 32,
     SLAB_BYTES = 8 * HUGE_PAGE_BYTES,
     SLABS_IN_LIMIT = 32,
     /* Overflow leaves this share for small buffers, and for the users of plain memory. */
@@ -27,6 +28,7 @@ enum {
 typedef struct kept_buffer {
     struct kept_buffer *next;
     size_t size_bytes;
+    pthread_t releaser;
 } kept_buffer;
 
 typedef struct overflow {
@@ -68,10 +70,19 @@ static uint32_t size_class(size_t *size_bytes) {
     return shift * CLASSES_PER_DOUBLING + (uint32_t)quarters - 5;
 }
 
-static kept_buffer *take_kept(pool *memory, uint32_t class) {
-    kept_buffer *buffer = memory->kept[class];
+/* A buffer that another thread has just used is in that core's cache, and writing to it is then far slower. */
+static kept_buffer **find_own_kept(pool *memory, uint32_t class) {
+    kept_buffer **link = &memory->kept[class];
+    for (uint32_t i = 0; *link && i < MOST_KEPT_SEARCHED; i++, link = &(*link)->next) {
+        if (pthread_equal((*link)->releaser, pthread_self())) return link;
+    }
+    return &memory->kept[class];
+}
+
+static kept_buffer *take_kept(pool *memory, kept_buffer **link) {
+    kept_buffer *buffer = *link;
     if (!buffer) return NULL;
-    memory->kept[class] = buffer->next;
+    *link = buffer->next;
     memory->kept_bytes -= buffer->size_bytes;
     ASAN_UNPOISON_MEMORY_REGION(buffer, buffer->size_bytes);
     return buffer;
@@ -82,7 +93,7 @@ static void trim_kept(pool *memory) {
     const size_t used = memory->used_bytes;
     const size_t allowed = WN_MIN(limit / KEPT_SHARE_OF_LIMIT, used < limit ? limit - used : 0);
     for (uint32_t class = CLASS_COUNT; class > 0 && memory->kept_bytes > allowed;) {
-        kept_buffer *buffer = take_kept(memory, class - 1);
+        kept_buffer *buffer = take_kept(memory, &memory->kept[class - 1]);
         if (buffer) munmap(buffer, buffer->size_bytes);
         else class --;
     }
@@ -206,7 +217,7 @@ void wn_memory_remove_reclaimer(wn_memory *memory, wn_reclaimer *reclaimer) {
 static void *acquire_pooled(pool *memory, size_t size_bytes) {
     const uint32_t class = size_class(&size_bytes);
     pthread_mutex_lock(&memory->lock);
-    void *buffer = take_kept(memory, class);
+    void *buffer = take_kept(memory, find_own_kept(memory, class));
     if (!buffer) {
         trim_kept(memory);
         buffer = cut_from_slab(memory, size_bytes);
@@ -310,7 +321,7 @@ void wn_memory_release(wn_memory *memory, void *buffer, size_t size_bytes) {
     kept_buffer *kept = buffer;
     ASAN_POISON_MEMORY_REGION(kept + 1, size_bytes - sizeof *kept);
     pthread_mutex_lock(&shared->lock);
-    *kept = (kept_buffer){shared->kept[class], size_bytes};
+    *kept = (kept_buffer){shared->kept[class], size_bytes, pthread_self()};
     shared->kept[class] = kept;
     shared->kept_bytes += size_bytes;
     trim_kept(shared);
