@@ -37,7 +37,7 @@ typedef struct entry {
     generation *owner;
     entry_state state;
     double work;
-    int64_t recurs_after; /* When its work reached `recurring_work`. */
+    int64_t recurs_after; /* When a pipeline first gave it `recurring_work`, or 0. */
     wn_compile_time compile_time;
     wn_isa isa;
     wn_loop_shape shape;
@@ -229,7 +229,7 @@ void wn_jit_compile_recurring(wn_jit *jit, wn_loop_list loops, int64_t query_sta
     pthread_mutex_lock(&jit->lock);
     WN_EACH(loop, loops) {
         entry *known = entry_of(*loop);
-        if (known && known->work >= (known->recurs_after < query_start ? recurring_work : repaying_work))
+        if (known && (known->work >= repaying_work || (known->recurs_after && known->recurs_after < query_start)))
             enqueue(jit, known);
     }
     pthread_mutex_unlock(&jit->lock);
@@ -253,8 +253,9 @@ void wn_jit_charge(wn_jit *jit, wn_loop_list loops, double scale) {
     WN_EACH(loop, loops) {
         entry *charged = entry_of(*loop);
         if (!charged) continue;
-        if (charged->work < recurring_work) charged->recurs_after = now;
-        charged->work += work_of(*loop, scale);
+        const double work = work_of(*loop, scale);
+        if (work >= recurring_work && !charged->recurs_after) charged->recurs_after = now;
+        charged->work += work;
     }
     pthread_mutex_unlock(&jit->lock);
 }
