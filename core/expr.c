@@ -67,6 +67,15 @@ wn_comparison wn_comparison_mirror(wn_comparison comparison) {
     return mirrors[comparison];
 }
 
+wn_comparison wn_comparison_opposite(wn_comparison comparison) {
+    static const wn_comparison opposites[] = {
+        [WN_EQUAL] = WN_NOT_EQUAL,    [WN_NOT_EQUAL] = WN_EQUAL,    [WN_LESS] = WN_GREATER_EQUAL,
+        [WN_LESS_EQUAL] = WN_GREATER, [WN_GREATER] = WN_LESS_EQUAL, [WN_GREATER_EQUAL] = WN_LESS,
+    };
+    WN_ASSERT(comparison != WN_NOT_DISTINCT);
+    return opposites[comparison];
+}
+
 /* Stricter than SQL's equality: -0 and 0, or 30 days and a month, print differently. */
 static bool same_constant(wn_layout layout, wn_datum a, wn_datum b) {
     if (a.is_null || b.is_null) return a.is_null == b.is_null;
@@ -104,12 +113,59 @@ bool wn_expr_equal(const wn_expr *a, const wn_expr *b) {
     return true;
 }
 
+bool wn_optional_exprs_equal(const wn_expr *a, const wn_expr *b) { return a && b ? wn_expr_equal(a, b) : a == b; }
+
+bool wn_expr_lists_equal(wn_expr_list a, wn_expr_list b) {
+    for (uint32_t i = 0; i < a.count && a.count == b.count; i++) {
+        if (!wn_expr_equal(a.items[i], b.items[i])) return false;
+    }
+    return a.count == b.count;
+}
+
+uint32_t wn_expr_list_find(wn_expr_list list, const wn_expr *expr) {
+    uint32_t index = 0;
+    while (index < list.count && !wn_expr_equal(list.items[index], expr)) index++;
+    return index;
+}
+
+bool wn_expr_fits(const wn_expr *expr, uint32_t *room) {
+    for (uint32_t i = 0; i < expr->argument_count; i++) {
+        if (*room == 0) return false;
+        --*room;
+        if (!wn_expr_fits(expr->arguments[i], room)) return false;
+    }
+    return true;
+}
+
+bool wn_expr_is_strict(const wn_expr *expr) {
+    switch (expr->kind) {
+    case WN_EXPR_COMPARE: return expr->as.comparison != WN_NOT_DISTINCT;
+    case WN_EXPR_CALL: return !expr->as.function->accepts_null;
+    case WN_EXPR_ARITHMETIC:
+    case WN_EXPR_NOT:
+    case WN_EXPR_IN_LIST:
+    case WN_EXPR_CAST: return true;
+    case WN_EXPR_CONSTANT:
+    case WN_EXPR_COLUMN:
+    case WN_EXPR_AND:
+    case WN_EXPR_OR:
+    case WN_EXPR_IS_NULL:
+    case WN_EXPR_CASE:
+    case WN_EXPR_COALESCE: return false;
+    }
+    WN_UNREACHABLE();
+}
+
 static bool any_node(const wn_expr *expr, bool (*test)(const wn_expr *)) {
     for (uint32_t i = 0; i < expr->argument_count; i++) {
         if (any_node(expr->arguments[i], test)) return true;
     }
     return test(expr);
 }
+
+static bool node_is_column(const wn_expr *expr) { return expr->kind == WN_EXPR_COLUMN; }
+
+bool wn_expr_reads_any_column(const wn_expr *expr) { return any_node(expr, node_is_column); }
 
 static bool node_is_volatile(const wn_expr *expr) {
     return expr->kind == WN_EXPR_CALL && expr->as.function->volatility == WN_VOLATILE;

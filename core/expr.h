@@ -75,15 +75,45 @@ winnow_status wn_expr_cast(wn_arena *arena, const wn_expr *operand, wn_type type
 winnow_status wn_expr_logic(wn_arena *arena, wn_expr_kind kind, const wn_expr *const *operands, uint32_t count,
                             const wn_expr **expr, winnow_error *err);
 
+static inline wn_expr_list wn_expr_arguments(const wn_expr *expr) {
+    return (wn_expr_list){(const wn_expr **)expr->arguments, expr->argument_count, expr->argument_count};
+}
+
+static inline bool wn_expr_is_constant(const wn_expr *expr) { return expr->kind == WN_EXPR_CONSTANT; }
+static inline bool wn_expr_is_null(const wn_expr *expr) {
+    return wn_expr_is_constant(expr) && expr->as.constant.is_null;
+}
+
+static inline bool wn_expr_is_column(const wn_expr *expr, wn_column_id column) {
+    return expr->kind == WN_EXPR_COLUMN && expr->as.column == column;
+}
+
 static inline bool wn_expr_is_exact_quotient(const wn_expr *arithmetic) {
     return wn_type_is_float(arithmetic->type) && !wn_type_is_float(arithmetic->arguments[0]->type);
 }
 
 /* The comparison that gives the same answer with its arguments swapped. */
 wn_comparison wn_comparison_mirror(wn_comparison comparison);
+/* The one that gives the opposite answer. WN_NOT_DISTINCT has none. */
+wn_comparison wn_comparison_opposite(wn_comparison comparison);
 
 /* The same structure, whatever the positions. A volatile call equals only itself. */
 bool wn_expr_equal(const wn_expr *a, const wn_expr *b);
+/* Either may be NULL. */
+bool wn_optional_exprs_equal(const wn_expr *a, const wn_expr *b);
+bool wn_expr_lists_equal(wn_expr_list a, wn_expr_list b);
+/* The index of an equal expression, or the count. */
+uint32_t wn_expr_list_find(wn_expr_list list, const wn_expr *expr);
+
+static inline bool wn_expr_list_contains(wn_expr_list list, const wn_expr *expr) {
+    return wn_expr_list_find(list, expr) < list.count;
+}
+
+/* Takes the nodes below the top, as a tree, from *room. False, without visiting the rest, when they do not fit. */
+bool wn_expr_fits(const wn_expr *expr, uint32_t *room);
+/* Whether it is NULL wherever any of its arguments is. */
+bool wn_expr_is_strict(const wn_expr *expr);
+bool wn_expr_reads_any_column(const wn_expr *expr);
 bool wn_expr_is_volatile(const wn_expr *expr);
 bool wn_expr_has_stable_call(const wn_expr *expr);
 bool wn_expr_is_unshippable(const wn_expr *expr);

@@ -1,7 +1,8 @@
 /* The table of layouts and ranges by type. */
 #include "core/type.h"
+#include "core/values/calendar.h"
 
-#define DAY_MICROSECONDS ((wn_int128)86400000000)
+#define DAY_MICROSECONDS ((wn_int128)WN_DAY)
 
 /* PostgreSQL's first day is 4714-11-24 BC and its last date 5874897-12-31. Timestamps stop after 294246-12-31,
  * thirty years short of its, because they count from 1970. */

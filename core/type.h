@@ -65,15 +65,21 @@ static inline bool wn_type_is_integer(wn_type type) {
     return type.id == WINNOW_SMALLINT || type.id == WINNOW_INTEGER || type.id == WINNOW_BIGINT;
 }
 
+static inline bool wn_type_is_exact(wn_type type) { return wn_type_is_integer(type) || type.id == WINNOW_DECIMAL; }
+
 static inline bool wn_type_is_float(wn_type type) { return type.id == WINNOW_REAL || type.id == WINNOW_DOUBLE; }
 
-static inline bool wn_type_is_numeric(wn_type type) {
-    return wn_type_is_integer(type) || wn_type_is_float(type) || type.id == WINNOW_DECIMAL;
-}
+static inline bool wn_type_is_numeric(wn_type type) { return wn_type_is_exact(type) || wn_type_is_float(type); }
 
 static inline bool wn_type_is_string(wn_type type) {
     return type.id == WINNOW_TEXT || type.id == WINNOW_VARCHAR || type.id == WINNOW_CHAR;
 }
+
+static inline bool wn_type_is_timestamp(wn_type type) {
+    return type.id == WINNOW_TIMESTAMP || type.id == WINNOW_TIMESTAMPTZ;
+}
+
+static inline wn_text wn_text_of(const char *string) { return (wn_text){string, __builtin_strlen(string)}; }
 
 static inline bool wn_layout_is_integer(wn_layout layout) { return layout <= WN_LAYOUT_I128; }
 

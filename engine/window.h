@@ -8,9 +8,6 @@
  * Constants are left out, so there may be none. */
 winnow_status wn_window_inputs(wn_arena *arena, const wn_window *window, wn_expr_list *inputs, winnow_error *err);
 
-/* Gives the count of inputs when the expression is not among them. */
-uint32_t wn_window_find_input(wn_expr_list inputs, const wn_expr *expr);
-
 /* Gives a vector for each call, in the order of the input's rows. Text may borrow from the inputs. */
 winnow_status wn_window_compute(wn_arena *arena, wn_workers workers, const wn_query *query, const wn_window *window,
                                 const wn_relation *inputs, wn_vector *results, winnow_error *err);

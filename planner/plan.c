@@ -1,5 +1,20 @@
-/* Making plan nodes and columns. */
+/* Making and comparing the parts of a plan. */
 #include "planner/plan.h"
+
+bool wn_sort_keys_equal(wn_sort_key_list a, wn_sort_key_list b) {
+    for (uint32_t i = 0; i < a.count && a.count == b.count; i++) {
+        const wn_sort_key x = a.items[i], y = b.items[i];
+        if (x.descending != y.descending || x.nulls_first != y.nulls_first || !wn_expr_equal(x.expr, y.expr))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+bool wn_aggregates_equal(const wn_aggregate *a, const wn_aggregate *b) {
+    return a->function == b->function && a->distinct == b->distinct &&
+           wn_expr_lists_equal(a->arguments, b->arguments) && wn_optional_exprs_equal(a->filter, b->filter) &&
+           wn_sort_keys_equal(a->order, b->order);
+}
 
 winnow_status wn_query_add_column(wn_query *query, const char *name, wn_type type, wn_column_id *column,
                                   winnow_error *err) {

@@ -266,6 +266,19 @@ struct wn_plan {
     struct wn_estimate *estimate; /* What the cost model knows of it. */
 };
 
+/* One row of no columns. */
+static inline bool wn_plan_is_empty_row(const wn_plan *plan) {
+    return plan->kind == WN_PLAN_VALUES && plan->as.values.row_count == 1 && plan->as.values.columns.count == 0;
+}
+
+static inline bool wn_plan_scans_cte(const wn_plan *plan, const wn_cte *cte) {
+    return plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte == cte;
+}
+
+bool wn_sort_keys_equal(wn_sort_key_list a, wn_sort_key_list b);
+/* Whether they compute the same, into whichever columns. */
+bool wn_aggregates_equal(const wn_aggregate *a, const wn_aggregate *b);
+
 typedef struct {
     const char *name;
     wn_type type;

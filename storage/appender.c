@@ -16,8 +16,8 @@
 
 struct wn_appender {
     wn_transaction *transaction;
-    wn_run **stored_runs; /* For each index, one for each of the table's segments. */
-    pthread_mutex_t lock; /* Guards the writer's arena and sketches, and the rest. */
+    wn_index_run **stored_runs; /* For each index, one for each of the table's segments. */
+    pthread_mutex_t lock;       /* Guards the writer's arena and sketches, and the rest. */
     wn_segment_writer writer;
     WN_LIST(wn_new_group) groups;
     wn_table_layout layout; /* With the partitions that the rows have made. */
@@ -65,7 +65,7 @@ static winnow_status keep_sample(wn_appender *appender, const wn_relation *rows,
 static winnow_status remember(wn_appender *appender, const wn_relation *rows, const wn_sketch *sketches,
                               wn_new_group added, winnow_error *err) {
     const wn_segment_writer *writer = &appender->writer;
-    wn_run *runs;
+    wn_index_run *runs;
     WN_TRY_ALLOC(added.group.blocks, WN_COPY(writer->arena, added.group.blocks, rows->vector_count, 0), err);
     WN_TRY_ALLOC(added.group.blooms, WN_COPY(writer->arena, added.group.blooms, rows->vector_count, 0), err);
     WN_NEW_RAW(runs, writer->table->table.index_count, writer->arena, err);
@@ -73,7 +73,7 @@ static winnow_status remember(wn_appender *appender, const wn_relation *rows, co
         wn_sketch_merge(&writer->sketches[column], &sketches[column]);
     for (uint32_t i = 0; i < writer->table->table.index_count; i++) {
         runs[i] = added.runs[i];
-        WN_TRY(wn_run_keep(writer->arena, &runs[i], err));
+        WN_TRY(wn_index_run_keep(writer->arena, &runs[i], err));
     }
     added.runs = runs;
     WN_TRY(keep_sample(appender, rows, &added, err));
@@ -84,7 +84,7 @@ static winnow_status remember(wn_appender *appender, const wn_relation *rows, co
 static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_t partition_id, uint64_t sequence,
                                const wn_relation *rows, winnow_error *err) {
     const wn_entry *table = appender->writer.table;
-    wn_run *runs;
+    wn_index_run *runs;
     wn_sketch *sketches;
     WN_NEW(runs, table->table.index_count, scratch, err);
     WN_NEW_RAW(sketches, rows->vector_count, scratch, err);
@@ -94,8 +94,8 @@ static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_
     pthread_mutex_unlock(&appender->lock);
     for (uint32_t i = 0; i < table->table.index_count; i++) {
         const wn_index index = wn_entry_index(table, i);
-        WN_TRY(wn_run_build(&index, scratch, rows, appender->stored_runs[i], table->contents.segment_count, &runs[i],
-                            err));
+        WN_TRY(wn_index_run_build(&index, scratch, rows, appender->stored_runs[i], table->contents.segment_count,
+                                  &runs[i], err));
     }
     wn_new_group added = {.sequence = sequence, .runs = runs};
     WN_TRY(wn_segment_write_group(&appender->writer, scratch, rows, sketches, &added.group, err));

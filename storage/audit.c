@@ -45,7 +45,7 @@ static bool has_true_facts(const wn_block_source *source, const wn_block_record 
         }
         if (row > 0 && ((block->is_sorted && key < previous) || (block->is_strictly_sorted && key <= previous)))
             return false;
-        found = wn_keys_union(found, (wn_range){key, key});
+        found = wn_range_hull(found, (wn_range){key, key});
         previous = key;
     }
     return null_count == block->null_count && found.min == block->range.min && found.max == block->range.max &&
@@ -159,13 +159,14 @@ static winnow_status audit_run(const auditor *self, uint32_t number, uint32_t se
     uint64_t of_rows = 0, of_pages = 0;
     for (uint32_t i = 0; i < segment->record.group_count; i++)
         WN_TRY(hash_rows(self, index.definition, segment, i, &of_rows));
-    wn_run run;
+    wn_index_run run;
     wn_text last = {0};
-    WN_TRY(wn_run_open(&index, wn_entry_run(self->table, number, segment_number), segment->first_row, &run, self->err));
+    WN_TRY(wn_index_run_open(&index, wn_entry_run(self->table, number, segment_number), segment->first_row, &run,
+                             self->err));
     for (size_t i = 0; i < run.page_count; i++) {
         wn_page page;
         wn_arena_reset(self->scratch);
-        WN_TRY(wn_run_read_page(&index, &run, i, &page, self->err));
+        WN_TRY(wn_index_run_read_page(&index, &run, i, &page, self->err));
         WN_TRY(hash_page(self, &index, &page, &last, &of_pages));
     }
     return of_rows == of_pages ? WINNOW_OK : contradict(self, "index", index.definition->name);

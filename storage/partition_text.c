@@ -20,7 +20,7 @@ static winnow_status write_text(writer *out, wn_text text, char quote, winnow_er
 }
 
 static winnow_status write_string(writer *out, const char *string, winnow_error *err) {
-    return write_text(out, (wn_text){string, strlen(string)}, 0, err);
+    return write_text(out, wn_text_of(string), 0, err);
 }
 
 static winnow_status close_list(writer *out, const char **text, winnow_error *err) {
@@ -44,7 +44,7 @@ static winnow_status write_bound(writer *out, wn_type type, wn_partition_bound b
     if (bound.datum.is_null) return write_string(out, "NULL", err);
     wn_text value;
     WN_TRY(wn_value_format(out->arena, type, bound.datum.value, &value, err));
-    return write_text(out, value, wn_type_is_integer(type) || type.id == WINNOW_DECIMAL ? 0 : '\'', err);
+    return write_text(out, value, wn_type_is_exact(type) ? 0 : '\'', err);
 }
 
 winnow_status wn_partition_bounds_spell(wn_arena *arena, const wn_table_layout *layout,

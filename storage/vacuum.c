@@ -66,7 +66,7 @@ static winnow_status move_entry(wn_transaction *transaction, const wn_entry *ent
     for (uint32_t number = 0; number < contents.index_count; number++) {
         const wn_index index = wn_entry_index(entry, number);
         for (uint32_t i = 0; i < contents.segment_count; i++)
-            WN_TRY(wn_run_move_down(&index, scratch, runs++, &changed, err));
+            WN_TRY(wn_index_run_move_down(&index, scratch, runs++, &changed, err));
     }
     if (!changed && !wn_medium_is_misplaced(entry->home->medium, entry->part.extent)) return WINNOW_OK;
     *moved = true;

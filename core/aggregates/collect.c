@@ -1,6 +1,6 @@
 /* The wrapper that gives any aggregate DISTINCT and ORDER BY. */
 #include "core/aggregates/families.h"
-#include "core/aggregates/packed_rows.h"
+#include "core/aggregates/state_rows.h"
 #include "core/aggregates/tally.h"
 #include "core/aggregates/tuple_order.h"
 
@@ -17,7 +17,7 @@ typedef union {
         wn_tuples tuples;
         wn_tally integers; /* Takes a lone narrow argument that is not NULL, when order does not matter. */
     };
-    wn_packed_rows rows; /* Without DISTINCT. */
+    wn_state_rows rows; /* Without DISTINCT. */
 } collect_state;
 
 static const collector *collector_of(const wn_aggregate_call *call) { return (const collector *)call->function; }
@@ -25,7 +25,7 @@ static const collector *collector_of(const wn_aggregate_call *call) { return (co
 static winnow_status collect_add_row(const wn_aggregate_call *call, void *state, const wn_datum *arguments) {
     const collector *wrapper = collector_of(call);
     collect_state *kept = state;
-    if (!wrapper->distinct) return wn_packed_rows_add(call, &kept->rows, arguments);
+    if (!wrapper->distinct) return wn_state_rows_add(call, &kept->rows, arguments);
     if (call->argument_count == 1 && !wrapper->order.count && !arguments[0].is_null &&
         wn_type_is_narrow(call->argument_types[0])) {
         return wn_tally_add(call, &kept->integers, (int64_t)arguments[0].value.integer);
@@ -39,7 +39,7 @@ WN_UPDATE_BY_ROW(collect)
 static winnow_status collect_merge(const wn_aggregate_call *call, void *state, const void *other) {
     collect_state *kept = state;
     const collect_state *added = other;
-    if (!collector_of(call)->distinct) return wn_packed_rows_merge(call, &kept->rows, &added->rows);
+    if (!collector_of(call)->distinct) return wn_state_rows_merge(call, &kept->rows, &added->rows);
     for (uint32_t i = 0; i < added->tuples.count; i++) {
         WN_TRY(collect_add_row(call, kept, wn_tuples_at(&added->tuples, call->argument_count, i)));
     }
@@ -60,12 +60,12 @@ static winnow_status feed_tuples(const wn_aggregate_call *call, const wn_tuples 
 }
 
 /* Unpacked rows are large, so each group's are freed before the next group's are made. */
-static winnow_status feed_rows(const wn_aggregate_call *call, const wn_packed_rows *rows,
-                               const wn_aggregate_call *inner, void *inner_state) {
+static winnow_status feed_rows(const wn_aggregate_call *call, const wn_state_rows *rows, const wn_aggregate_call *inner,
+                               void *inner_state) {
     wn_aggregate_call passing = *call;
     WN_TRY(wn_arena_create(wn_arena_memory(call->arena), &passing.arena, call->err));
     wn_tuples tuples;
-    winnow_status status = wn_packed_rows_unpack(&passing, rows, &tuples);
+    winnow_status status = wn_state_rows_unpack(&passing, rows, &tuples);
     if (status == WINNOW_OK) status = feed_tuples(&passing, &tuples, inner, inner_state);
     wn_arena_destroy(passing.arena);
     return status;

@@ -35,9 +35,7 @@ void wn_writer_add(wn_writer *writer, wn_text text) {
     if (out) memcpy(out, text.data, text.size);
 }
 
-void wn_writer_add_string(wn_writer *writer, const char *string) {
-    wn_writer_add(writer, (wn_text){string, strlen(string)});
-}
+void wn_writer_add_string(wn_writer *writer, const char *string) { wn_writer_add(writer, wn_text_of(string)); }
 
 void wn_writer_repeat(wn_writer *writer, char byte, size_t count) {
     char *out = extend(writer, count);

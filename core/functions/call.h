@@ -20,7 +20,7 @@ static inline int64_t wn_optional_integer(const wn_call *call, const wn_datum *a
 
 static inline wn_text wn_optional_text(const wn_call *call, const wn_datum *arguments, uint32_t index,
                                        const char *absent) {
-    return index < call->argument_count ? arguments[index].value.text : (wn_text){absent, strlen(absent)};
+    return index < call->argument_count ? arguments[index].value.text : wn_text_of(absent);
 }
 
 static inline winnow_status wn_return_integer(wn_datum *result, wn_int128 value) {

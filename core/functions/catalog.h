@@ -11,9 +11,9 @@
 #define WN_TYPE_IDS_6(a, ...) WINNOW_##a, WN_TYPE_IDS_5(__VA_ARGS__)
 #define WN_TYPE_IDS_7(a, ...) WINNOW_##a, WN_TYPE_IDS_6(__VA_ARGS__)
 #define WN_EIGHTH(a, b, c, d, e, f, g, h, ...) h
-#define WN_PASTE(a, b) a##b
+#define WN_JOIN_TOKENS(a, b) a##b
 #define WN_COUNTED_TYPE_IDS(count, ...) \
-    count, { WN_PASTE(WN_TYPE_IDS_, count)(__VA_ARGS__) }
+    count, { WN_JOIN_TOKENS(WN_TYPE_IDS_, count)(__VA_ARGS__) }
 /* The result and argument types of a row, without their WINNOW_ prefix: WN_TYPES(TEXT, TEXT, INTEGER). */
 #define WN_TYPES(result, ...) \
     WINNOW_##result, WN_COUNTED_TYPE_IDS(WN_EIGHTH(__VA_ARGS__, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)

@@ -81,7 +81,7 @@ static winnow_status prepare_pattern(wn_call *call, wn_preparation *preparation)
     WN_NEW_RAW(literal_end, source.size, preparation->arena, call->err);
     pieces[0] = (piece){{literal_end, 0}};
     pattern->segments[pattern->segment_count++] = (segment){pieces, 1};
-    for (wn_scanner scanner = wn_scan(source); !wn_scan_done(&scanner); scanner.at++) {
+    for (wn_scanner scanner = wn_scanner_of(source); !wn_scan_done(&scanner); scanner.at++) {
         const bool is_escaped = wn_scan_accept(&scanner, '\\');
         add_to_pattern(pattern, *scanner.at, is_escaped, &literal_end);
     }

@@ -95,7 +95,7 @@ WN_ROW_FUNCTION(to_number) {
     if (arguments[1].value.text.size == 0) return wn_return_null(result);
     if (wn_number_uses(format, WN_NUMBER_ROMAN) || wn_number_uses(format, WN_NUMBER_EXPONENT))
         return wn_call_fail(call, "0A000", "\"RN\" and \"EEEE\" are not supported for input");
-    reader state = {format, wn_scan(arguments[0].value.text)};
+    reader state = {format, wn_scanner_of(arguments[0].value.text)};
     WN_EACH(item, format->items) {
         if (item->pattern) read_pattern(&state, item->pattern->meaning);
         else skip_character(&state);

@@ -51,7 +51,7 @@ static winnow_status add_pattern(wn_number_template *format, wn_number_pattern p
 
 winnow_status wn_number_template_measure(wn_text source, wn_number_template *format, winnow_error *err) {
     *format = (wn_number_template){.first_zero = INT32_MAX, .last_zero = -1};
-    wn_template_reader reader = {wn_scan(source), patterns};
+    wn_template_reader reader = {wn_scanner_of(source), patterns};
     for (wn_template_item item; wn_template_next(&reader, &item);) {
         if (item.pattern) WN_TRY(add_pattern(format, item.pattern->meaning, err));
     }

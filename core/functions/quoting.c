@@ -24,7 +24,7 @@ static const char keywords[] =
 static bool is_name_character(char c) { return (c >= 'a' && c <= 'z') || wn_is_digit(c) || c == '_'; }
 
 bool wn_is_plain_name(wn_text name) {
-    wn_scanner scanner = wn_scan(name);
+    wn_scanner scanner = wn_scanner_of(name);
     if (name.size == 0 || wn_is_digit(name.data[0]) || wn_scan_while(&scanner, is_name_character).size < name.size) {
         return false;
     }
@@ -164,7 +164,7 @@ static winnow_status add_specifier(formatter *state, wn_writer *out) {
 
 WN_ROW_FUNCTION(format) {
     if (arguments[0].is_null) return wn_return_null(result);
-    formatter state = {call, arguments, wn_scan(arguments[0].value.text), 1};
+    formatter state = {call, arguments, wn_scanner_of(arguments[0].value.text), 1};
     wn_writer out = {call};
     while (!wn_scan_done(&state.scanner)) {
         const char c = *state.scanner.at++;

@@ -146,7 +146,7 @@ WN_ROW_FUNCTION(similar_to_escape) {
 
 /* \1 to \9 stand for groups, and \& for the match. */
 static void add_replacement(wn_writer *out, const matcher *state, wn_text replacement) {
-    for (wn_scanner scanner = wn_scan(replacement); !wn_scan_done(&scanner);) {
+    for (wn_scanner scanner = wn_scanner_of(replacement); !wn_scan_done(&scanner);) {
         const char c = *scanner.at++;
         const char next = wn_scan_peek(&scanner, 0);
         wn_text group;

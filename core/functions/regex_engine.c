@@ -73,7 +73,7 @@ static winnow_status apply_flags(wn_call *call, wn_text letters, uint32_t *optio
 
 /* A pattern may open with flags, as in "(?i)". */
 static winnow_status apply_leading_flags(wn_call *call, wn_text *pattern, uint32_t *options) {
-    wn_scanner scanner = wn_scan(*pattern);
+    wn_scanner scanner = wn_scanner_of(*pattern);
     if (*options & PCRE2_LITERAL || !wn_scan_accept(&scanner, '(') || !wn_scan_accept(&scanner, '?')) return WINNOW_OK;
     const wn_text letters = wn_scan_while(&scanner, wn_is_letter);
     if (letters.size == 0) return WINNOW_OK;
@@ -86,7 +86,7 @@ static winnow_status apply_leading_flags(wn_call *call, wn_text *pattern, uint32
 
 /* The size of the bracket expression that the text starts with; all of the text if it is not closed. */
 static size_t bracket_size(wn_text text) {
-    wn_scanner scanner = wn_scan(wn_text_after(text, 1));
+    wn_scanner scanner = wn_scanner_of(wn_text_after(text, 1));
     wn_scan_accept(&scanner, '^');
     wn_scan_accept(&scanner, ']');
     while (!wn_scan_done(&scanner) && !wn_scan_accept(&scanner, ']')) {
@@ -100,7 +100,7 @@ static size_t bracket_size(wn_text text) {
 }
 
 static winnow_status translate_escapes(wn_writer *out, wn_text text) {
-    for (wn_scanner scanner = wn_scan(text); !wn_scan_done(&scanner); scanner.at++) {
+    for (wn_scanner scanner = wn_scanner_of(text); !wn_scan_done(&scanner); scanner.at++) {
         const char next = wn_scan_peek(&scanner, 1);
         if (*scanner.at != '\\' || !next) {
             wn_writer_add_byte(out, *scanner.at);
@@ -158,7 +158,8 @@ static winnow_status compile(wn_call *call, wn_arena *arena, wn_regex *regex, wn
     regex->options = options | PCRE2_UTF;
     int code;
     size_t offset;
-    regex->code = pcre2_compile((PCRE2_SPTR)wn_scan(pattern).at, pattern.size, regex->options, &code, &offset, NULL);
+    regex->code =
+        pcre2_compile((PCRE2_SPTR)wn_scanner_of(pattern).at, pattern.size, regex->options, &code, &offset, NULL);
     return regex->code ? WINNOW_OK : fail_with_code(call, "invalid regular expression", code);
 }
 
@@ -207,7 +208,7 @@ uint32_t wn_regex_group_count(const wn_regex *regex) { return regex->group_count
 
 static int match(const wn_regex *regex, const pcre2_code *compiled, bool is_machine_code, uint32_t limit,
                  wn_text subject, size_t offset) {
-    const PCRE2_SPTR bytes = (PCRE2_SPTR)wn_scan(subject).at;
+    const PCRE2_SPTR bytes = (PCRE2_SPTR)wn_scanner_of(subject).at;
     pcre2_set_match_limit(regex->context, limit);
     const int code = is_machine_code
                          ? pcre2_jit_match(compiled, bytes, subject.size, offset, 0, regex->match, regex->context)

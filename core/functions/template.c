@@ -42,7 +42,7 @@ bool wn_template_next(wn_template_reader *reader, wn_template_item *item) {
 winnow_status wn_template_parse(wn_arena *arena, wn_text source, const wn_pattern *patterns, wn_template *items,
                                 winnow_error *err) {
     *items = (wn_template){0};
-    wn_template_reader reader = {wn_scan(source), patterns};
+    wn_template_reader reader = {wn_scanner_of(source), patterns};
     for (wn_template_item item; wn_template_next(&reader, &item);) WN_PUSH(*items, arena, err, item);
     return WINNOW_OK;
 }

@@ -246,7 +246,7 @@ static winnow_status resolve_zone(const reader *in, int64_t *offset) {
 WN_ROW_FUNCTION(read_by_template) {
     const wn_time_template *template = wn_call_prepare(call, arguments, 1, WN_NO_OPTIONS, wn_time_template_prepare);
     if (!template) return WINNOW_ERROR;
-    reader in = {call, arguments[0].value.text, wn_scan(arguments[0].value.text), template->is_fixed};
+    reader in = {call, arguments[0].value.text, wn_scanner_of(arguments[0].value.text), template->is_fixed};
     skip_spaces(&in);
     for (uint32_t i = 0; i < template->count && !wn_scan_done(&in.scanner); i++) {
         const wn_time_item *item = &template->items[i];

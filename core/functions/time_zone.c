@@ -7,7 +7,7 @@ enum { LARGEST_POSIX_HOUR = 167 };
 
 /* Any name, then hours west of UTC. */
 static bool read_posix_offset(wn_text name, int64_t *offset) {
-    wn_scanner scanner = wn_scan(name);
+    wn_scanner scanner = wn_scanner_of(name);
     wn_scan_while(&scanner, wn_is_letter);
     const bool is_east = wn_scan_sign(&scanner);
     if (!wn_is_digit(wn_scan_peek(&scanner, 0))) return false;

@@ -12,8 +12,6 @@
 
 static wn_range around_zero(uint32_t bits) { return (wn_range){-((wn_int128)1 << bits), ((wn_int128)1 << bits) - 1}; }
 
-static bool is_timestamp(wn_type type) { return type.id == WINNOW_TIMESTAMP || type.id == WINNOW_TIMESTAMPTZ; }
-
 static wn_operand plus(wn_shortcut *shortcut, wn_operand a, wn_operand b) {
     return wn_shortcut_compute(shortcut, a, WN_ADD, b);
 }
@@ -189,7 +187,7 @@ static bool find_parts(wn_shortcut *shortcut, const wn_expr *interval, interval_
     if (!subtracts && strcmp(name, "+") != 0) return false;
     if (interval->arguments[0]->type.id == WINNOW_INTERVAL)
         return find_sum_parts(shortcut, interval, subtracts ? WN_SUBTRACT : WN_ADD, parts);
-    return is_timestamp(interval->arguments[0]->type) && find_difference_parts(shortcut, interval, parts);
+    return wn_type_is_timestamp(interval->arguments[0]->type) && find_difference_parts(shortcut, interval, parts);
 }
 
 /* Small enough that sums of them stay within 64 bits. */
@@ -310,7 +308,7 @@ bool wn_shortcut_field(wn_shortcut *shortcut, wn_operand *result) {
 
 bool wn_shortcut_date_trunc(wn_shortcut *shortcut, wn_operand *result) {
     wn_time_unit unit;
-    if (shortcut->call->argument_count != 2 || !is_timestamp(shortcut->call->type) ||
+    if (shortcut->call->argument_count != 2 || !wn_type_is_timestamp(shortcut->call->type) ||
         !find_constant_unit(shortcut, &unit) || unit > WN_UNIT_MILLENNIUM)
         return false;
     const wn_interval length = wn_time_unit_length(unit);
@@ -381,7 +379,7 @@ static wn_operand shift(wn_shortcut *shortcut, uint32_t moved, int sign) {
 
 bool wn_shortcut_time_arithmetic(wn_shortcut *shortcut, wn_operand *result) {
     wn_builder *builder = shortcut->builder;
-    if (is_timestamp(shortcut->call->type)) {
+    if (wn_type_is_timestamp(shortcut->call->type)) {
         const bool is_interval_first = wn_shortcut_type(shortcut, 0).id == WINNOW_INTERVAL;
         if (is_interval_first || wn_shortcut_type(shortcut, 1).id == WINNOW_INTERVAL) {
             *result = shift(shortcut, is_interval_first, wn_shortcut_is(shortcut, "+") ? 1 : -1);
@@ -404,10 +402,10 @@ bool wn_shortcut_time_arithmetic(wn_shortcut *shortcut, wn_operand *result) {
 bool wn_shortcut_time_cast(wn_shortcut *shortcut, wn_operand *result) {
     const wn_type from = wn_shortcut_type(shortcut, 0);
     const wn_type to = shortcut->call->type;
-    if (from.id != WINNOW_DATE && !is_timestamp(from)) return false;
-    if (is_timestamp(to)) *result = moment_of_argument(shortcut, 0);
+    if (from.id != WINNOW_DATE && !wn_type_is_timestamp(from)) return false;
+    if (wn_type_is_timestamp(to)) *result = moment_of_argument(shortcut, 0);
     else if (to.id == WINNOW_DATE) *result = day_of_argument(shortcut, 0);
-    else if (to.id == WINNOW_TIME && is_timestamp(from))
+    else if (to.id == WINNOW_TIME && wn_type_is_timestamp(from))
         *result = floor_modulo(shortcut, shortcut->arguments[0], WN_DAY);
     else return false;
     return true;

@@ -76,7 +76,7 @@ winnow_status wn_escaped_bytes_parse(wn_arena *arena, wn_text text, wn_text *byt
     char *out;
     WN_TRY_ALLOC(out, wn_arena_alloc_bytes(arena, text.size), err);
     *bytes = (wn_text){out, 0};
-    for (wn_scanner scanner = wn_scan(text); !wn_scan_done(&scanner);) {
+    for (wn_scanner scanner = wn_scanner_of(text); !wn_scan_done(&scanner);) {
         char byte = *scanner.at++;
         if (byte == '\\' && !wn_scan_accept(&scanner, '\\') && !scan_octal_byte(&scanner, &byte)) {
             return wn_fail_syntax(err, "22P02", "bytea", text);
@@ -87,7 +87,7 @@ winnow_status wn_escaped_bytes_parse(wn_arena *arena, wn_text text, wn_text *byt
 }
 
 winnow_status wn_uuid_parse(wn_text text, wn_value *value, winnow_error *err) {
-    wn_scanner scanner = wn_scan(text);
+    wn_scanner scanner = wn_scanner_of(text);
     const bool has_braces = wn_scan_accept(&scanner, '{');
     wn_uint128 bits = 0;
     for (uint32_t i = 0; i < UUID_DIGITS; i++, scanner.at++) {

@@ -243,7 +243,7 @@ static winnow_status resolve_time(const reader *in, int64_t *time) {
 }
 
 static winnow_status parse_any_form(winnow_type_id type, wn_text text, wn_value *value, winnow_error *err) {
-    reader in = {.type = type, .text = text, .scanner = wn_scan(text), .err = err};
+    reader in = {.type = type, .text = text, .scanner = wn_scanner_of(text), .err = err};
     int64_t days = 0;
     int64_t time;
     WN_TRY(read_pieces(&in));
@@ -281,7 +281,7 @@ static inline bool parse_iso_form(winnow_type_id type, wn_text text, wn_value *v
     if (text.size > 10) {
         if (text.size < 19 || (text.data[10] != ' ' && text.data[10] != 'T')) return false;
         if (!match_digits(text.data + 11, "00:00:00", &tail)) return false;
-        wn_scanner rest = wn_scan(wn_text_after(text, 19));
+        wn_scanner rest = wn_scanner_of(wn_text_after(text, 19));
         const wn_clock_time clock = {digit_pair(tail, 0), digit_pair(tail, 3), digit_pair(tail, 6),
                                      scan_microseconds(&rest)};
         if (!wn_scan_done(&rest) || !wn_time_of_clock(clock, &time)) return false;

@@ -210,7 +210,7 @@ static inline int32_t scan_digits(wn_scanner *scanner, uint64_t *digits) {
 /* The common forms: digits that fit a word, with perhaps a sign, a point and an exponent, well within a real's range.
  */
 static inline bool read_plain_float(wn_text text, winnow_type_id type, double *value) {
-    wn_scanner scanner = wn_scan(text);
+    wn_scanner scanner = wn_scanner_of(text);
     const bool is_negative = wn_scan_sign(&scanner);
     uint64_t digits = 0;
     const int32_t whole_count = scan_digits(&scanner, &digits);

@@ -211,7 +211,7 @@ static winnow_status read_iso(reader *in) {
 
 winnow_status wn_interval_parse(wn_text text, wn_interval_field first, wn_interval_field last, wn_interval *interval,
                                 winnow_error *err) {
-    reader in = {.text = text, .scanner = wn_scan(text), .err = err, .first = first, .last = last};
+    reader in = {.text = text, .scanner = wn_scanner_of(text), .err = err, .first = first, .last = last};
     WN_TRY(wn_scan_accept(&in.scanner, 'P') ? read_iso(&in) : read_words(&in));
     if (in.days != (int32_t)in.days || in.microseconds != (int64_t)in.microseconds) return fail_field(&in);
     WN_TRY(wn_interval_make(in.months, in.days, in.microseconds, interval, err));

@@ -21,8 +21,6 @@ static inline wn_text wn_text_between(const char *start, const char *end) {
     return (wn_text){start, (size_t)(end - start)};
 }
 
-static inline wn_text wn_text_of(const char *string) { return (wn_text){string, strlen(string)}; }
-
 /* Whether the text is the start of the word, in any case. */
 static inline bool wn_text_abbreviates(wn_text text, const char *word) {
     for (size_t i = 0; i < text.size; i++) {
@@ -35,7 +33,7 @@ static inline bool wn_text_is_word(wn_text text, const char *word) {
     return wn_text_abbreviates(text, word) && !word[text.size];
 }
 
-static inline wn_scanner wn_scan(wn_text text) {
+static inline wn_scanner wn_scanner_of(wn_text text) {
     const char *start = text.size ? text.data : "";
     return (wn_scanner){start, start + text.size};
 }
@@ -67,7 +65,7 @@ static inline wn_text wn_scan_while(wn_scanner *scanner, bool (*belongs)(char)) 
 
 /* Without the white space at both ends. */
 static inline wn_scanner wn_scan_trimmed(wn_text text) {
-    wn_scanner scanner = wn_scan(text);
+    wn_scanner scanner = wn_scanner_of(text);
     wn_scan_while(&scanner, wn_is_space);
     while (scanner.at < scanner.end && wn_is_space(scanner.end[-1])) scanner.end--;
     return scanner;

@@ -60,7 +60,7 @@ static wn_column_definition column_of(wn_catalog_entry entry, uint32_t column) {
 static winnow_status match(const listing *self, const char *name, const char *pattern, bool *matches) {
     *matches = true;
     if (!pattern) return WINNOW_OK;
-    WN_TRY(wn_utf8_check((wn_text){pattern, strlen(pattern)}, self->err));
+    WN_TRY(wn_utf8_check(wn_text_of(pattern), self->err));
     const wn_expr subject = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT), .as.constant.value.text = {name, strlen(name)}};
     const wn_expr wanted = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT),
                             .as.constant.value.text = {pattern, strlen(pattern)}};

@@ -8,8 +8,6 @@
 #include "engine/arrow/import.h"
 #include "planner/sql/expr/types.h"
 
-enum { LONGEST_NAME_BYTES = 63 }; /* The parser cuts longer ones. */
-
 typedef struct {
     wn_arena *arena;
     winnow_conn *conn;
@@ -22,9 +20,9 @@ typedef struct {
 } import;
 
 static winnow_status quote_name(wn_arena *arena, const char *name, const char **quoted, winnow_error *err) {
-    if (!*name || strlen(name) > LONGEST_NAME_BYTES) {
+    if (!*name || strlen(name) > WN_MAX_NAME_BYTES) {
         return wn_fail(err, *name ? "42622" : "42602", WN_NO_POSITION, "name \"%s\" does not have 1 to %d bytes", name,
-                       LONGEST_NAME_BYTES);
+                       WN_MAX_NAME_BYTES);
     }
     WN_TRY_ALLOC(*quoted, wn_quote_name(arena, name), err);
     return WINNOW_OK;

@@ -113,3 +113,10 @@ void winnow_set_notice_handler(winnow_conn *conn, winnow_notice_handler handler,
     conn->session.notice_context = context;
     pthread_mutex_unlock(&conn->lock);
 }
+
+void winnow_set_copy_streams(winnow_conn *conn, winnow_copy_streams streams) {
+    if (!conn || wn_db_is_inherited(conn->db)) return;
+    pthread_mutex_lock(&conn->lock);
+    conn->session.copy_streams = streams;
+    pthread_mutex_unlock(&conn->lock);
+}

@@ -46,7 +46,7 @@ winnow_status winnow_create_function(winnow_conn *conn, const char *declaration,
     WN_REQUIRE(conn, err);
     WN_REQUIRE(declaration, err);
     WN_REQUIRE(function, err);
-    wn_watch watch = {.interrupt = {&conn->activity, conn->activity.cancel_count}};
+    wn_watch watch = wn_watch_from_now(conn);
     WN_TRY(wn_conn_resume(conn, &watch, err));
     registration asked = {&conn->session, declaration, {.run = function, .context = context}};
     const winnow_status status = wn_with_stack(create_function, &asked, err);

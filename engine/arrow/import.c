@@ -406,8 +406,7 @@ static winnow_status read_schema(wn_arena *arena, wn_arrow_reader *reader, winno
         const struct ArrowSchema *child = schema.children[i];
         if (!child) return fail_malformed("a field is missing", err);
         const char *name = child->name ? child->name : "";
-        if (wn_utf8_check((wn_text){name, strlen(name)}, err) != WINNOW_OK)
-            return fail_malformed("a name is not UTF-8", err);
+        if (wn_utf8_check(wn_text_of(name), err) != WINNOW_OK) return fail_malformed("a name is not UTF-8", err);
         if (wn_arrow_field_parse(child, &reader->fields[i], err) != WINNOW_OK) return fail_in_column(name, err);
         reader->columns[i] = (wn_column_info){name, reader->fields[i].values.type};
     }

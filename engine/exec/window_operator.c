@@ -73,7 +73,7 @@ static winnow_status open_round(void *context, wn_part_range parts, wn_pipeline 
 static winnow_status add_field(window_operator *state, wn_sort_key key) {
     if (key.expr->kind == WN_EXPR_CONSTANT) return WINNOW_OK;
     WN_PUSH(state->order.fields, state->executor->arena, state->executor->err,
-            (wn_sort_field){state->passed.count + wn_window_find_input(state->inputs, key.expr), key.descending,
+            (wn_sort_field){state->passed.count + wn_expr_list_find(state->inputs, key.expr), key.descending,
                             key.nulls_first});
     return WINNOW_OK;
 }

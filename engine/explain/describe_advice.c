@@ -44,7 +44,7 @@ static const wn_filter_profile *find_letdown(const wn_scan_profile *scan) {
 
 /* As text, a name must not be wrapped at a space of its own. */
 static const char *quoted(wn_report *report, const char *name) {
-    if (wn_is_plain_name((wn_text){name, strlen(name)})) return name;
+    if (wn_is_plain_name(wn_text_of(name))) return name;
     char *text = wn_quote_name(report->arena, name);
     report->failed |= !text;
     for (char *space = text; wn_report_is_text(report) && space && (space = strchr(space, ' '));) *space = *WN_GLUE;

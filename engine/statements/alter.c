@@ -8,7 +8,7 @@
 
 static winnow_status add_column(const wn_run *run, const wn_table *table, const wn_new_column *column,
                                 winnow_error *err) {
-    const wn_evaluation evaluation = {run->plan_arena, run->session->settings.isa, run->statement_time};
+    const wn_evaluation evaluation = wn_run_evaluation(run, run->plan_arena);
     wn_datum value;
     WN_TRY(wn_evaluate_constant(&evaluation, column->value, &value, err));
     return wn_transaction_add_column(run->transaction, table, &column->definition, value, err);

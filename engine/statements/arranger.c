@@ -4,6 +4,7 @@
 
 #include "engine/exec/chunks.h"
 #include "engine/sort.h"
+#include "engine/statements/held_columns.h"
 #include "engine/statements/router.h"
 #include "engine/statements/staging.h"
 
@@ -26,18 +27,11 @@ enum {
     MOST_HELD_ROWS = 1 << 30,
     MOST_GROUP_BYTES = 64 << 20,
     SMALL_GROUP_SHARE = 4, /* A row group is small if this many like it would fit one. */
-    PREFETCH_ROWS = 16,
 };
-
-typedef struct {
-    const void *values; /* Of text: where each row's bytes start, in 32 bits, and then where the last's end. */
-    const char *bytes;
-    const uint64_t *validity;
-} held_column;
 
 /* The chunk has its sequence, its place among all the rows, and its keys: the partition, and then the sort key. */
 typedef struct {
-    held_column *columns;
+    wn_held_column *columns;
     wn_chunk *chunk;
 } piece;
 
@@ -117,56 +111,14 @@ winnow_status wn_arranger_create(const wn_run *run, const wn_table *table, wn_ap
 
 static uint32_t key_count_of(const wn_arranger *self) { return (self->router != NULL) + self->sort_key_count; }
 
-static winnow_status hold_text(wn_arena *arena, const wn_vector *vector, uint32_t row_count, held_column *held,
-                               size_t *size_bytes, winnow_error *err) {
-    const wn_text *texts = vector->values;
-    uint32_t *starts;
-    size_t end = 0;
-    WN_NEW_RAW(starts, row_count + 1, arena, err);
-    starts[0] = 0;
-    for (uint32_t row = 0; row < row_count; row++) {
-        end += wn_vector_is_null(vector, row) ? 0 : texts[row].size;
-        starts[row + 1] = (uint32_t)end;
-    }
-    if (end > INT32_MAX)
-        return wn_fail(err, "54000", WN_NO_POSITION,
-                       "a column has over 2 GB of text in one row group; lower row_group_rows");
-    char *bytes;
-    WN_TRY_ALLOC(bytes, wn_arena_alloc_bytes(arena, end), err);
-    for (uint32_t row = 0; row < row_count; row++) {
-        if (starts[row + 1] > starts[row]) memcpy(bytes + starts[row], texts[row].data, texts[row].size);
-    }
-    held->values = starts;
-    held->bytes = bytes;
-    *size_bytes += end + row_count * sizeof *starts;
-    return WINNOW_OK;
-}
-
-static winnow_status hold_column(wn_arena *arena, const wn_vector *vector, uint32_t row_count, held_column *held,
-                                 size_t *size_bytes, winnow_error *err) {
-    if (vector->validity) WN_TRY_ALLOC(held->validity, WN_COPY(arena, vector->validity, (row_count + 63) / 64, 0), err);
-    if (vector->layout == WN_LAYOUT_TEXT) return hold_text(arena, vector, row_count, held, size_bytes, err);
-    const size_t value_bytes = wn_layout_bytes(vector->layout);
-    void *values;
-    WN_TRY_ALLOC(values, wn_arena_alloc_raw(arena, row_count, value_bytes), err);
-    held->values = memcpy(values, vector->values, row_count * value_bytes);
-    *size_bytes += row_count * value_bytes;
-    return WINNOW_OK;
-}
-
-static inline wn_text held_text(const held_column *column, uint32_t row) {
-    const uint32_t *starts = column->values;
-    return (wn_text){column->bytes + starts[row], starts[row + 1] - starts[row]};
-}
-
-static winnow_status hold_key(wn_arena *arena, const held_column *column, wn_layout layout, uint32_t row_count,
+static winnow_status hold_key(wn_arena *arena, const wn_held_column *column, wn_layout layout, uint32_t row_count,
                               wn_chunk_column *key, size_t *size_bytes, winnow_error *err) {
     *key = (wn_chunk_column){column->values, (const uint16_t *)column->validity};
     *size_bytes += row_count * wn_layout_bytes(layout) * (layout == WN_LAYOUT_TEXT ? 2 : 1);
     if (layout != WN_LAYOUT_TEXT) return WINNOW_OK;
     wn_text *texts;
     WN_NEW_RAW(texts, row_count, arena, err);
-    for (uint32_t row = 0; row < row_count; row++) texts[row] = held_text(column, row);
+    for (uint32_t row = 0; row < row_count; row++) texts[row] = wn_held_text(column, row);
     key->values = texts;
     return WINNOW_OK;
 }
@@ -180,7 +132,7 @@ static winnow_status hold_rows(const wn_arranger *self, wn_arena *arena, const w
     held->chunk->count = count;
     *size_bytes = (size_t)count * SORTING_BYTES_PER_ROW;
     for (uint32_t i = 0; i < rows->vector_count; i++)
-        WN_TRY(hold_column(arena, &rows->vectors[i], count, &held->columns[i], size_bytes, err));
+        WN_TRY(wn_hold_column(arena, &rows->vectors[i], count, &held->columns[i], size_bytes, err));
     wn_chunk_column *key = held->chunk->columns;
     if (ids) {
         WN_TRY_ALLOC(key->values, WN_COPY(arena, ids, count, 0), err);
@@ -321,11 +273,7 @@ static winnow_status close_batch(wn_arranger *self, batch *rows, wn_workers work
     return rows->is_staged ? cut_into_groups(rows, err) : WINNOW_OK;
 }
 
-typedef struct {
-    uint32_t piece, row;
-} place;
-
-static void find_places(const batch *rows, group_span group, place *places) {
+static void find_places(const batch *rows, group_span group, wn_held_place *places) {
     const piece *pieces = rows->pieces.items;
     const wn_chunk *chunk = pieces->chunk;
     uint32_t found = 0;
@@ -338,68 +286,18 @@ static void find_places(const batch *rows, group_span group, place *places) {
             while (number - pieces[found].chunk->first_row >= pieces[found].chunk->count) found++;
             chunk = pieces[found].chunk;
         }
-        places[i] = (place){found, number - chunk->first_row};
+        places[i] = (wn_held_place){found, number - chunk->first_row};
     }
-}
-
-static inline __attribute__((always_inline)) void gather_values(const held_column *sources, const place *places,
-                                                                uint32_t count, size_t value_bytes, char *values) {
-    for (size_t i = 0; i < count; i++) {
-        const place ahead = places[i + PREFETCH_ROWS];
-        __builtin_prefetch((const char *)sources[ahead.piece].values + ahead.row * value_bytes);
-        memcpy(values + i * value_bytes, (const char *)sources[places[i].piece].values + places[i].row * value_bytes,
-               value_bytes);
-    }
-}
-
-static void gather_texts(const held_column *sources, const place *places, uint32_t count, wn_text *texts) {
-    for (size_t i = 0; i < count; i++) {
-        const place ahead = places[i + PREFETCH_ROWS];
-        __builtin_prefetch((const uint32_t *)sources[ahead.piece].values + ahead.row);
-        texts[i] = held_text(&sources[places[i].piece], places[i].row);
-    }
-}
-
-/* The encoder reads each text several times, so they are brought together first. */
-static winnow_status compact_texts(wn_arena *arena, wn_text *texts, uint32_t count, winnow_error *err) {
-    size_t size_bytes = 0;
-    char *next;
-    for (uint32_t i = 0; i < count; i++) size_bytes += texts[i].size;
-    WN_TRY_ALLOC(next, wn_arena_alloc_bytes(arena, size_bytes), err);
-    for (uint32_t i = 0; i < count; next += texts[i++].size) {
-        __builtin_prefetch(texts[WN_MIN(i + PREFETCH_ROWS, count - 1)].data);
-        texts[i].data = memcpy(next, texts[i].data, texts[i].size);
-    }
-    return WINNOW_OK;
-}
-
-static winnow_status gather_column(wn_arena *arena, const held_column *sources, bool has_nulls, const place *places,
-                                   uint32_t count, wn_vector *vector, winnow_error *err) {
-    const size_t value_bytes = wn_layout_bytes(vector->layout);
-    WN_TRY_ALLOC(vector->values, wn_arena_alloc_raw(arena, wn_padded_rows(count), value_bytes), err);
-    if (has_nulls) WN_NEW(vector->validity, wn_padded_rows(count) / 64, arena, err);
-    for (uint32_t i = 0; has_nulls && i < count; i++) {
-        const uint64_t *validity = sources[places[i].piece].validity;
-        vector->validity[i / 64] |= (uint64_t)(!validity || wn_bit_get(validity, places[i].row)) << i % 64;
-    }
-    if (vector->layout == WN_LAYOUT_TEXT) {
-        gather_texts(sources, places, count, vector->values);
-        return compact_texts(arena, vector->values, count, err);
-    }
-    if (value_bytes == 4) gather_values(sources, places, count, 4, vector->values);
-    else if (value_bytes == 8) gather_values(sources, places, count, 8, vector->values);
-    else gather_values(sources, places, count, 16, vector->values);
-    return WINNOW_OK;
 }
 
 static winnow_status write_group(const batch *rows, wn_arena *arena, uint32_t number, winnow_error *err) {
     const wn_arranger *self = rows->arranger;
     const group_span group = rows->groups.items[number];
     wn_relation gathered = {NULL, self->table->column_count, group.count};
-    place *places;
-    held_column *sources;
+    wn_held_place *places;
+    wn_held_column *sources;
     WN_NEW(gathered.vectors, gathered.vector_count + 1, arena, err);
-    WN_NEW(places, group.count + PREFETCH_ROWS, arena, err);
+    WN_NEW(places, group.count + WN_HELD_PREFETCH_ROWS, arena, err);
     WN_NEW(sources, rows->pieces.count, arena, err);
     find_places(rows, group, places);
     for (uint32_t column = 0; column < gathered.vector_count; column++) {
@@ -409,7 +307,7 @@ static winnow_status write_group(const batch *rows, wn_arena *arena, uint32_t nu
             has_nulls |= sources[i].validity != NULL;
         }
         gathered.vectors[column].layout = wn_type_layout(self->table->columns[column].type);
-        WN_TRY(gather_column(arena, sources, has_nulls, places, group.count, &gathered.vectors[column], err));
+        WN_TRY(wn_held_columns_gather(arena, sources, has_nulls, places, group.count, &gathered.vectors[column], err));
     }
     const uint64_t sequence = self->sort_key_count || rows->is_staged
                                   ? rows->number << 32 | number

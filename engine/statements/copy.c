@@ -98,9 +98,7 @@ static winnow_status prepare_loader(const load *shared, loader *own, winnow_erro
     wn_arena *arena = own->slice.arena;
     WN_NEW(own->vectors, table->column_count, arena, err);
     for (uint32_t column = 0; column < table->column_count; column++) {
-        bool is_in_file = false;
-        WN_EACH(listed, shared->copy->columns) is_in_file |= *listed == column;
-        if (is_in_file || shared->copy->needs_query) continue;
+        if (wn_column_list_contains(shared->copy->columns, column) || shared->copy->needs_query) continue;
         WN_TRY(wn_vector_create(arena, table->columns[column].type, shared->slice_rows, &own->vectors[column], err));
     }
     WN_TRY(wn_arena_create_child(arena, &own->query_arena, err));

@@ -34,20 +34,6 @@ static winnow_status bind_executed(const wn_run *run, const wn_bind_context *con
     return command.is_explained ? WINNOW_OK : wn_bind_types(context, body, typed, &unused, statement, err);
 }
 
-static winnow_status copy_columns(wn_arena *arena, const wn_outcome *outcome, wn_description *description,
-                                  winnow_error *err) {
-    wn_column_info *columns;
-    WN_NEW(columns, outcome->rows.vector_count, arena, err);
-    for (uint32_t i = 0; i < outcome->rows.vector_count; i++) {
-        columns[i] = outcome->columns[i];
-        WN_TRY_ALLOC(columns[i].name, wn_arena_copy_string(arena, columns[i].name, strlen(columns[i].name)), err);
-    }
-    description->returns_rows = outcome->returns_rows;
-    description->columns = columns;
-    description->column_count = outcome->rows.vector_count;
-    return WINNOW_OK;
-}
-
 static winnow_status describe(wn_run *run, wn_arena *arena, const wn_parsed *parsed, const wn_parameter *parameters,
                               wn_description *description, winnow_error *err) {
     static const wn_statement nothing = {WN_STATEMENT_EMPTY};
@@ -63,7 +49,9 @@ static winnow_status describe(wn_run *run, wn_arena *arena, const wn_parsed *par
     for (uint32_t i = 0; i < parsed->parameter_count; i++) kept_types[i] = types ? types[i] : WN_TYPE(WINNOW_TEXT);
     description->parameter_types = kept_types;
     WN_TRY(find_outcome(run, statement, err));
-    return copy_columns(arena, &run->outcome, description, err);
+    description->returns_rows = run->outcome.returns_rows;
+    description->column_count = run->outcome.rows.vector_count;
+    return wn_columns_copy(arena, run->outcome.columns, description->column_count, &description->columns, err);
 }
 
 winnow_status wn_describe_statement(wn_session *session, wn_arena *arena, const wn_parsed *parsed,

@@ -3,6 +3,7 @@
 #include "engine/statements/drop.h"
 
 #include "engine/statements/partitions.h"
+#include "planner/sql/statements/statements.h"
 #include "planner/sql/suggest.h"
 #include "storage/layout.h"
 
@@ -65,15 +66,6 @@ static winnow_status add_views(const wn_run *run, object_list *doomed, cascade *
     return WINNOW_OK;
 }
 
-static bool enforces_key_of(const wn_index_definition *index, const wn_constraint *foreign_key) {
-    uint32_t shared = 0;
-    for (uint32_t key = 0; key < index->key_count; key++) {
-        for (uint32_t i = 0; i < foreign_key->column_count; i++)
-            shared += index->keys[key].column == foreign_key->referenced_columns[i];
-    }
-    return index->kind != WN_INDEX_PLAIN && shared == index->key_count && shared == foreign_key->column_count;
-}
-
 /* Whether one of the objects is the table that the foreign key refers to, or the last index that makes its key unique.
  */
 static bool is_orphaned(const wn_catalog *catalog, const wn_object *owner, const wn_constraint *constraint,
@@ -85,7 +77,7 @@ static bool is_orphaned(const wn_catalog *catalog, const wn_object *owner, const
     if (contains(doomed, cause)) return true;
     const wn_table *table = cause->table;
     for (const wn_index_definition *index = table->indexes; index < table->indexes + table->index_count; index++) {
-        if (!enforces_key_of(index, constraint)) continue;
+        if (!wn_index_is_unique_on(index, constraint->referenced_columns, constraint->column_count)) continue;
         *cause = (wn_object){WN_OBJECT_INDEX, index->name, owner->is_temporary, .table = table, .index = index};
         if (!contains(doomed, cause)) return false;
     }

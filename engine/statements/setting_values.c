@@ -1,14 +1,13 @@
 /* Reads and shows the kinds of value that settings have. */
 #include "engine/statements/setting_values.h"
 
-#include <ctype.h>
+#include "core/values/scanner.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-bool wn_setting_is(const char *value, const char *word) { return strcasecmp(value, word) == 0; }
+bool wn_setting_is(const char *value, const char *word) { return wn_text_is_word(wn_text_of(value), word); }
 
 static const char *const choice_names[] = {[WN_AUTO] = "auto", [WN_ON] = "on", [WN_OFF] = "off"};
 
@@ -47,11 +46,11 @@ static const unit time_units[] = {{"", 1}, {"ms", 1}, {"s", 1000}, {"min", 60000
 
 /* Rounds up. By hand, because strtod follows the host's locale. */
 static bool read_quantity(const char *value, const unit *units, uint64_t *quantity) {
-    if (!isdigit((unsigned char)*value)) return false;
+    if (!wn_is_digit(*value)) return false;
     double digits = 0;
     double divisor = 1;
-    for (; isdigit((unsigned char)*value); value++) digits = digits * 10 + (*value - '0');
-    for (value += *value == '.'; isdigit((unsigned char)*value); value++) {
+    for (; wn_is_digit(*value); value++) digits = digits * 10 + (*value - '0');
+    for (value += *value == '.'; wn_is_digit(*value); value++) {
         digits = digits * 10 + (*value - '0');
         divisor *= 10;
     }

@@ -7,7 +7,7 @@
 #include "planner/optimize.h"
 #include "planner/sql/suggest.h"
 
-#include <strings.h>
+#include "core/values/scanner.h"
 #include <sys/stat.h>
 
 enum { SMALLEST_MEMORY_LIMIT = 1 << 20, SMALLEST_PLANNING_LIMIT = 256 << 20 };
@@ -217,23 +217,19 @@ static const char *show_file_access(const wn_session *session, wn_arena *arena) 
     return wn_arena_printf(arena, "%s", wn_setting_choice_name(session->settings.denies_file_access ? WN_OFF : WN_ON));
 }
 
-static bool is_word_of_size(const char *value, size_t size, const char *word) {
-    return strlen(word) == size && strncasecmp(value, word, size) == 0;
-}
-
 static bool read_disabled_rules(wn_session *session, request *asked) {
     static const char separators[] = ", ";
     uint64_t disabled = 0;
     for (const char *name = asked->value; *(name += strspn(name, separators));) {
-        const size_t size = strcspn(name, separators);
+        const wn_text word = {name, strcspn(name, separators)};
         uint64_t named = 0;
         for (uint32_t rule = 0; wn_rule_name(rule); rule++) {
-            const bool matches = is_word_of_size(name, size, wn_rule_name(rule)) || is_word_of_size(name, size, "all");
+            const bool matches = wn_text_is_word(word, wn_rule_name(rule)) || wn_text_is_word(word, "all");
             named |= (uint64_t)matches << rule;
         }
         if (!named) return false;
         disabled |= named;
-        name += size;
+        name += word.size;
     }
     session->settings.disabled_rules = disabled;
     return true;

@@ -129,7 +129,7 @@ static void clear_sliders(aggregator *own) {
         clear_slider(own, &own->sliders[i], 0);
 }
 
-static winnow_status aggregate_frame(aggregator *own, const wn_frame *frame, wn_datum *result) {
+static winnow_status aggregate_frame(aggregator *own, const wn_window_frame *frame, wn_datum *result) {
     const wn_aggregate_function *function = own->call.function;
     const uint32_t piece_count = wn_framer_piece_count(&own->shared->job->framer);
     const slider *first = &own->sliders[0];
@@ -152,8 +152,8 @@ static winnow_status aggregate_positions(aggregator *own, wn_window_place at) {
     const wn_window_job *job = own->shared->job;
     const bool copies_text = job->result->layout == WN_LAYOUT_TEXT && own->call.arena == own->passing;
     wn_framer framer = job->framer;
-    wn_frame frame = {0};
-    wn_frame previous = {.pieces[0].first = 1}; /* Equal to no frame. */
+    wn_window_frame frame = {0};
+    wn_window_frame previous = {.pieces[0].first = 1}; /* Equal to no frame. */
     wn_datum result;
     for (; at.position < at.end; wn_window_advance(job->order, &at)) {
         wn_framer_find(&framer, at, &frame);

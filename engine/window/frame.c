@@ -93,7 +93,7 @@ static inline uint32_t find_edge(const wn_framer *framer, wn_frame_edge *edge, w
     WN_UNREACHABLE();
 }
 
-void wn_framer_find(wn_framer *framer, wn_window_place place, wn_frame *frame) {
+void wn_framer_find(wn_framer *framer, wn_window_place place, wn_window_frame *frame) {
     const wn_slice partition = wn_window_partition(framer->order, place);
     const uint32_t first = find_edge(framer, &framer->start, place, partition);
     const uint32_t end = find_edge(framer, &framer->end, place, partition);

@@ -30,7 +30,7 @@ enum { WN_FRAME_PIECES = 3 };
  * Without exclusion only the first piece is used. A piece never ends before it starts. */
 typedef struct {
     wn_slice pieces[WN_FRAME_PIECES];
-} wn_frame;
+} wn_window_frame;
 
 static inline uint32_t wn_framer_piece_count(const wn_framer *framer) {
     return framer->exclusion == WN_EXCLUDE_NOTHING ? 1 : WN_FRAME_PIECES;
@@ -40,4 +40,4 @@ static inline uint32_t wn_framer_piece_count(const wn_framer *framer) {
 winnow_status wn_framer_prepare(wn_framer *framer, winnow_error *err);
 
 /* Fastest when places come in order. */
-void wn_framer_find(wn_framer *framer, wn_window_place place, wn_frame *frame);
+void wn_framer_find(wn_framer *framer, wn_window_place place, wn_window_frame *frame);

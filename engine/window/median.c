@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     rank_set set;
-    wn_frame frame; /* What the set holds. */
+    wn_window_frame frame; /* What the set holds. */
     wn_arena *passing, *lasting;
 } tracker;
 
@@ -50,7 +50,8 @@ static void toggle_between(const medians *work, const rank_set *set, uint32_t a,
     }
 }
 
-static void move_frame(const medians *work, const rank_set *set, const wn_frame *from, const wn_frame *to) {
+static void move_frame(const medians *work, const rank_set *set, const wn_window_frame *from,
+                       const wn_window_frame *to) {
     for (uint32_t i = 0; i < wn_framer_piece_count(&work->job->framer); i++) {
         const wn_slice old = from->pieces[i];
         const wn_slice next = to->pieces[i];
@@ -85,7 +86,7 @@ static winnow_status median_slice(void *context, uint32_t worker, uint32_t index
     wn_framer framer = job->framer;
     for (wn_window_place at = wn_window_slice_start(order, index); at.position < at.end;
          wn_window_advance(order, &at)) {
-        const wn_frame previous = own.frame;
+        const wn_window_frame previous = own.frame;
         wn_framer_find(&framer, at, &own.frame);
         move_frame(work, &own.set, &previous, &own.frame);
         wn_datum median;

@@ -34,7 +34,7 @@ static winnow_status shift_slice(void *context, uint32_t worker, uint32_t index,
 }
 
 /* Counts from 1. */
-static wn_datum nth_in_frame(const wn_window_job *job, const wn_frame *frame, wn_int128 number) {
+static wn_datum nth_in_frame(const wn_window_job *job, const wn_window_frame *frame, wn_int128 number) {
     for (uint32_t i = 0; i < wn_framer_piece_count(&job->framer); i++) {
         const wn_slice piece = frame->pieces[i];
         if (number <= piece.end - piece.first) return value_at(job, piece.first + (uint32_t)number - 1);
@@ -43,7 +43,7 @@ static wn_datum nth_in_frame(const wn_window_job *job, const wn_frame *frame, wn
     return (wn_datum){.is_null = true};
 }
 
-static wn_datum last_in_frame(const wn_window_job *job, const wn_frame *frame) {
+static wn_datum last_in_frame(const wn_window_job *job, const wn_window_frame *frame) {
     for (uint32_t i = wn_framer_piece_count(&job->framer); i-- > 0;) {
         if (frame->pieces[i].first < frame->pieces[i].end) return value_at(job, frame->pieces[i].end - 1);
     }
@@ -57,7 +57,7 @@ static winnow_status pick_slice(void *context, uint32_t worker, uint32_t index, 
     wn_framer framer = job->framer;
     for (wn_window_place at = wn_window_slice_start(order, index); at.position < at.end;
          wn_window_advance(order, &at)) {
-        wn_frame frame;
+        wn_window_frame frame;
         wn_framer_find(&framer, at, &frame);
         wn_datum number = {.value.integer = 1};
         if (job->call->kind == WN_WINDOW_NTH_VALUE) number = wn_window_operand_get(&job->arguments[1], at.position);

@@ -71,7 +71,7 @@ static winnow_status total_slice(void *context, uint32_t worker, uint32_t index,
     wn_framer framer = job->framer;
     for (wn_window_place at = wn_window_slice_start(order, index); at.position < at.end;
          wn_window_advance(order, &at)) {
-        wn_frame frame;
+        wn_window_frame frame;
         wn_framer_find(&framer, at, &frame);
         total framed = {0};
         for (uint32_t i = 0; i < wn_framer_piece_count(&framer); i++) {

@@ -3,14 +3,8 @@
 
 #include "engine/window/broadcast.h"
 
-uint32_t wn_window_find_input(wn_expr_list inputs, const wn_expr *expr) {
-    uint32_t index = 0;
-    while (index < inputs.count && !wn_expr_equal(inputs.items[index], expr)) index++;
-    return index;
-}
-
 static winnow_status add_input(wn_arena *arena, wn_expr_list *inputs, const wn_expr *expr, winnow_error *err) {
-    if (expr && expr->kind != WN_EXPR_CONSTANT && wn_window_find_input(*inputs, expr) == inputs->count) {
+    if (expr && expr->kind != WN_EXPR_CONSTANT && !wn_expr_list_contains(*inputs, expr)) {
         WN_PUSH(*inputs, arena, err, expr);
     }
     return WINNOW_OK;
@@ -60,7 +54,7 @@ typedef WN_LIST(wn_sort_column) sort_column_list;
 static winnow_status add_sort_column(const window_run *run, sort_column_list *columns, wn_sort_key key,
                                      winnow_error *err) {
     if (key.expr->kind == WN_EXPR_CONSTANT) return WINNOW_OK;
-    const wn_vector *values = &run->inputs->vectors[wn_window_find_input(run->expressions, key.expr)];
+    const wn_vector *values = &run->inputs->vectors[wn_expr_list_find(run->expressions, key.expr)];
     WN_PUSH(*columns, run->arena, err, (wn_sort_column){values, key.descending, key.nulls_first});
     return WINNOW_OK;
 }
@@ -96,7 +90,7 @@ static winnow_status load_operand(const window_run *run, const wn_expr *expr, wn
         operand->constant = expr->as.constant;
         return WINNOW_OK;
     }
-    const uint32_t index = wn_window_find_input(run->expressions, expr);
+    const uint32_t index = wn_expr_list_find(run->expressions, expr);
     WN_ASSERT(index < run->expressions.count);
     operand->vector = run->order.rows ? &run->ordered[index] : &run->inputs->vectors[index];
     if (!run->order.rows || operand->vector->values) return WINNOW_OK;

@@ -1,7 +1,7 @@
 /* How many values a computed key takes, from running it on its table's sample. Its arguments' counts say little: a year
  * has far fewer values than a date. */
 #include "planner/cost/estimate.h"
-#include "planner/cost/tally.h"
+#include "planner/cost/sample_counts.h"
 
 /* Looks through projections, and gives the scan that has all of the expression's columns, or NULL. */
 static winnow_status find_scan(const wn_planning *planning, const wn_plan *plan, const wn_expr **expr,
@@ -23,11 +23,11 @@ static winnow_status find_scan(const wn_planning *planning, const wn_plan *plan,
 }
 
 /* Chao's estimate: the values seen once and twice tell how many were not seen. Infinite if most were seen once. */
-static double extrapolate(const wn_tally *tally) {
+static double extrapolate(const wn_sample_counts *tally) {
     double seen = 0;
     double once = 0;
     double twice = 0;
-    for (uint32_t i = 0; i < WN_TALLY_PLACES; i++) {
+    for (uint32_t i = 0; i < WN_SAMPLE_COUNT_PLACES; i++) {
         seen += tally->counts[i] > 0;
         once += tally->counts[i] == 1;
         twice += tally->counts[i] == 2;
@@ -46,8 +46,8 @@ winnow_status wn_sample_distinct(const wn_planning *planning, const wn_plan *pla
         return WINNOW_OK;
     WN_TRY(wn_run_on_sample(planning, &scan->as.scan, expr, &results, &count));
     if (count == 0) return WINNOW_OK;
-    wn_tally *tally;
-    WN_TRY(wn_tally_create(planning, expr->type, &results, count, NULL, &tally));
+    wn_sample_counts *tally;
+    WN_TRY(wn_sample_counts_create(planning, expr->type, &results, count, NULL, &tally));
     *distinct = extrapolate(tally) + (tally->row_count < count);
     return WINNOW_OK;
 }

@@ -28,9 +28,7 @@ typedef struct {
     verdict *verdicts; /* By predicate. */
 } sampler;
 
-static double width_of(wn_range range) {
-    return range.min > range.max ? 1 : (double)((wn_uint128)range.max - (wn_uint128)range.min) + 1;
-}
+static double width_of(wn_range range) { return range.min > range.max ? 1 : (double)wn_range_span(range) + 1; }
 
 static double spread_of(const wn_table *table, const wn_table_column *facts) {
     if (facts->is_sorted) return fmin(1, (double)WN_BATCH_ROWS / (double)table->row_count);
@@ -152,11 +150,11 @@ static winnow_status measure_span(const sampler *s, const verdict *all, wn_colum
     if (wn_scan_is_row_id(s->scan, column)) return WINNOW_OK;
     const wn_vector *sample;
     WN_TRY(wn_table_get_sample(s->scan->table, column - s->scan->first_column, &sample, s->estimator->planning->err));
-    wn_range seen = {WN_INT128_MAX, WN_INT128_MIN};
+    wn_range seen = WN_EMPTY_RANGE;
     for (uint32_t row = 0; row < s->sample_count; row++) {
         if (!wn_bit_get(all->hits.words, row)) continue;
         const wn_int128 key = wn_array_get(sample->layout, sample->values, row).integer;
-        seen = (wn_range){WN_MIN(seen.min, key), WN_MAX(seen.max, key)};
+        seen = wn_range_hull(seen, (wn_range){key, key});
     }
     value->span = fmin(1, width_of(seen) / value->range);
     return WINNOW_OK;

@@ -1,6 +1,6 @@
 /* Corrects the assumption that a join's keys are equally common, where the samples plainly contradict it. */
 #include "planner/cost/join_graph.h"
-#include "planner/cost/tally.h"
+#include "planner/cost/sample_counts.h"
 
 #define PLAIN_CONTRADICTION 1.5
 #define PRIOR_MATCHES 4.0 /* The assumption counts as so many, so it decides when the samples have few. */
@@ -20,15 +20,15 @@ static wn_value_estimate *value_of(const wn_estimator *estimator, const wn_class
 }
 
 static winnow_status count_keys(const wn_join_graph *graph, const wn_class_member *member, bool only_passing,
-                                wn_tally **tally) {
+                                wn_sample_counts **tally) {
     const wn_planning *planning = graph->model->estimator.planning;
     const wn_plan *plan = scan_of(graph, member);
     const wn_scan *scan = &plan->as.scan;
     const wn_vector *sample;
     WN_TRY(wn_table_get_sample(scan->table, member->expr->as.column - scan->first_column, &sample, planning->err));
-    return wn_tally_create(planning, member->expr->type, sample,
-                           (uint32_t)WN_MIN(scan->table->row_count, WN_SAMPLE_ROWS),
-                           only_passing ? plan->estimate->as.scan.sample_hits : NULL, tally);
+    return wn_sample_counts_create(planning, member->expr->type, sample,
+                                   (uint32_t)WN_MIN(scan->table->row_count, WN_SAMPLE_ROWS),
+                                   only_passing ? plan->estimate->as.scan.sample_hits : NULL, tally);
 }
 
 /* A small table's sample is all of it. Joining its passing rows to the other's sample shows how common they are there,
@@ -42,13 +42,13 @@ static winnow_status weigh_small_table(const wn_join_graph *graph, const wn_clas
         small->expr->type.scale != large->expr->type.scale)
         return WINNOW_OK;
     wn_cost_model *model = graph->model;
-    wn_tally *keys;
-    wn_tally *probes;
+    wn_sample_counts *keys;
+    wn_sample_counts *probes;
     WN_TRY(count_keys(graph, small, true, &keys));
     WN_TRY(count_keys(graph, large, true, &probes));
     const double assumed = fmax(value_of(&model->estimator, small)->domain, value_of(&model->estimator, large)->domain);
     const double pairs = (double)keys->row_count * probes->row_count;
-    const double domain = (pairs + PRIOR_MATCHES * assumed) / (wn_tally_matches(keys, probes) + PRIOR_MATCHES);
+    const double domain = (pairs + PRIOR_MATCHES * assumed) / (wn_sample_counts_matches(keys, probes) + PRIOR_MATCHES);
     if (domain < assumed * PLAIN_CONTRADICTION && assumed < domain * PLAIN_CONTRADICTION) return WINNOW_OK;
     value_of(&model->estimator, small)->domain = value_of(&model->estimator, large)->domain = domain;
     value_of(&model->scanned, small)->domain = value_of(&model->scanned, large)->domain = domain;
@@ -63,11 +63,11 @@ static bool repeats_keys(const wn_join_graph *graph, const wn_class_member *memb
 
 /* How much more often two rows agree than they would if all keys were equally common. */
 static winnow_status measure_skew(const wn_join_graph *graph, const wn_class_member *member) {
-    wn_tally *tally;
+    wn_sample_counts *tally;
     WN_TRY(count_keys(graph, member, false, &tally));
     wn_value_estimate *value = value_of(&graph->model->estimator, member);
     const double count = tally->row_count;
-    const double agreeing = (wn_tally_matches(tally, tally) - count) / 2;
+    const double agreeing = (wn_sample_counts_matches(tally, tally) - count) / 2;
     const double skew = (agreeing + PRIOR_MATCHES) / (count * (count - 1) / 2 / value->domain + PRIOR_MATCHES);
     if (skew >= PLAIN_CONTRADICTION) value->log_skew = value_of(&graph->model->scanned, member)->log_skew = log(skew);
     return WINNOW_OK;

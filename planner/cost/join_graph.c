@@ -80,8 +80,7 @@ static winnow_status take_apart(extractor *e, wn_plan *plan, wn_relation_set *be
         *below |= right;
     }
     wn_expr_list conjuncts = {0};
-    WN_EACH(predicate, *wn_plan_predicates(plan))
-        WN_TRY(wn_expr_split(e->planning, WN_EXPR_AND, *predicate, &conjuncts));
+    WN_TRY(wn_expr_split_all(e->planning, *wn_plan_predicates(plan), &conjuncts));
     WN_EACH(conjunct, conjuncts) WN_APPEND(e->planning, e->found, (wn_graph_predicate){*conjunct, *below});
     return WINNOW_OK;
 }

@@ -87,15 +87,8 @@ static const wn_expr *equal_in_other_input(const wn_plan *plan, uint32_t input, 
 
 /* Whether the node makes calls that the user can count, for rows that a filter below it would drop. */
 static winnow_status has_effect(const wn_planning *planning, wn_plan *plan, bool *result) {
-    wn_plan_list nodes = {0};
-    wn_expr_slots slots = {0};
-    if (plan->kind == WN_PLAN_APPLY) WN_TRY(wn_plan_nodes(planning, wn_right(plan), &nodes));
-    *result = false;
-    for (uint32_t i = 0; i <= nodes.count; i++) {
-        WN_TRY(wn_plan_exprs(planning, i < nodes.count ? nodes.items[i] : plan, &slots));
-        WN_EACH(slot, slots) *result |= wn_expr_has_effect(**slot);
-    }
-    return WINNOW_OK;
+    if (plan->kind == WN_PLAN_APPLY) WN_TRY(wn_plan_any_expr(planning, wn_right(plan), wn_expr_has_effect, result));
+    return wn_node_any_expr(planning, plan, wn_expr_has_effect, result);
 }
 
 static winnow_status trace(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_plan_kind kind,
@@ -122,13 +115,8 @@ static winnow_status trace(const wn_planning *planning, wn_plan *plan, const wn_
     return WINNOW_OK;
 }
 
-winnow_status wn_trace_value(const wn_planning *planning, wn_plan *plan, const wn_expr *value,
+winnow_status wn_trace_value(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_plan_kind kind,
                              wn_origin_list *origins) {
-    return trace(planning, plan, value, WN_PLAN_SCAN, false, origins);
-}
-
-winnow_status wn_trace_value_to(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_plan_kind kind,
-                                wn_origin_list *origins) {
     return trace(planning, plan, value, kind, false, origins);
 }
 

@@ -16,12 +16,9 @@ typedef struct {
 typedef WN_LIST(wn_origin) wn_origin_list;
 
 /* Appends the scans whose rows may be dropped by a value of the plan's rows: the one that gives the value, and those
- * that joins make equal to it. Each scan comes once. */
-winnow_status wn_trace_value(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_origin_list *origins);
-
-/* The same for a kind of scan: of tables, or of CTEs. */
-winnow_status wn_trace_value_to(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_plan_kind kind,
-                                wn_origin_list *origins);
+ * that joins make equal to it. Each scan comes once. They are of one kind: of tables, or of CTEs. */
+winnow_status wn_trace_value(const wn_planning *planning, wn_plan *plan, const wn_expr *value, wn_plan_kind kind,
+                             wn_origin_list *origins);
 
 /* Whether the node is the plan or lies below it; and for one below, under which input. */
 bool wn_plan_holds(const wn_plan *plan, const wn_plan *node);

@@ -387,7 +387,7 @@ static winnow_status reduce_shared(planner *p, wn_plan_list roots, wn_plan_list 
     WN_NEW(merged, cte->columns.count, p->planning->arena, p->planning->err);
     for (uint32_t i = 0; i < cte->columns.count; i++) WN_NEW(merged[i], 1, p->planning->arena, p->planning->err);
     WN_EACH(node, nodes) {
-        if ((*node)->kind != WN_PLAN_CTE_SCAN || (*node)->as.cte_scan.cte != cte) continue;
+        if (!wn_plan_scans_cte(*node, cte)) continue;
         wn_plan *const *top = roots.items;
         while (!wn_plan_holds(*top, *node)) top++;
         WN_TRY(add_reader(p, *top, *node, merged));

@@ -16,7 +16,7 @@ static winnow_status trace_keys(const wn_planning *planning, wn_plan *plan, wn_e
     wn_origin_list *origins;
     WN_NEW(origins, values.count, planning->arena, planning->err);
     for (uint32_t i = 0; i < values.count; i++)
-        WN_TRY(wn_trace_value_to(planning, plan, values.items[i], kind, &origins[i]));
+        WN_TRY(wn_trace_value(planning, plan, values.items[i], kind, &origins[i]));
     WN_EACH(first, origins[0]) {
         wn_reducer_branch found = {first->scan};
         for (uint32_t i = 0; i < values.count; i++) {
@@ -104,11 +104,9 @@ winnow_status wn_find_transfers(const wn_planning *planning, const wn_plan *join
 
 winnow_status wn_add_late_risk(const wn_planning *planning, wn_plan *plan, const wn_plan *consumer,
                                wn_late_risk *risk) {
-    wn_expr_slots slots = {0};
     for (; plan != consumer; plan = plan->inputs.items[wn_input_holding(plan, consumer)]) {
         risk->fails_on_partial |= risk->may_fail && (plan->kind == WN_PLAN_AGGREGATE || plan->kind == WN_PLAN_WINDOW);
-        WN_TRY(wn_plan_exprs(planning, plan, &slots));
-        WN_EACH(slot, slots) risk->may_fail |= wn_expr_needs_guard(**slot);
+        WN_TRY(wn_node_any_expr(planning, plan, wn_expr_needs_guard, &risk->may_fail));
     }
     return WINNOW_OK;
 }

@@ -83,7 +83,7 @@ static winnow_status count_values(const wn_planning *planning, wn_plan *plan, co
                                   wn_grouping_size *size) {
     wn_origin_list origins = {0};
     wn_column_list columns = {0};
-    WN_TRY(wn_trace_value(planning, plan, key, &origins));
+    WN_TRY(wn_trace_value(planning, plan, key, WN_PLAN_SCAN, &origins));
     if (origins.count == 0) return WINNOW_OK;
     const wn_scan *scan = &origins.items[0].scan->as.scan;
     WN_TRY(wn_expr_collect_columns(planning->arena, origins.items[0].expr, &columns, planning->err));

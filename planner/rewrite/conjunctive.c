@@ -69,22 +69,17 @@ static winnow_status read_join(reader *r, wn_plan *plan, bool is_guard) {
     const uint32_t first = query->predicates.count;
     WN_TRY(add_predicates(r, plan->as.join.conditions));
     for (uint32_t i = 0; i < 2 && r->gap_count == gaps && !is_guard; i++) {
-        parts[i].conditions = (wn_slice){first, query->predicates.count};
+        parts[i].conditions = (wn_list_part){first, query->predicates.count};
         if (is_whole[i]) WN_APPEND(r->planning, query->parts, parts[i]);
     }
     return WINNOW_OK;
 }
 
-static winnow_status note_guards(const wn_planning *planning, wn_plan *plan, bool *is_guard) {
-    wn_expr_slots slots = {0};
-    WN_TRY(wn_plan_exprs(planning, plan, &slots));
-    WN_EACH(slot, slots) *is_guard |= wn_expr_needs_guard(**slot) || wn_expr_is_volatile(**slot);
-    return WINNOW_OK;
-}
+static bool fears_more_rows(const wn_expr *expr) { return wn_expr_needs_guard(expr) || wn_expr_is_volatile(expr); }
 
 /* `is_guard` says that the node's rows go to an expression which must not see more of them. */
 static winnow_status read_node(reader *r, wn_plan *plan, bool is_guard) {
-    WN_TRY(note_guards(r->planning, plan, &is_guard));
+    WN_TRY(wn_node_any_expr(r->planning, plan, fears_more_rows, &is_guard));
     if (plan->kind == WN_PLAN_JOIN) return read_join(r, plan, is_guard);
     if (plan->kind == WN_PLAN_SCAN || (plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte->plan)) {
         WN_APPEND(r->planning, r->query->scans, plan);
@@ -109,7 +104,7 @@ winnow_status wn_read_matches(const wn_planning *planning, wn_plan *join, wn_con
     *query = (wn_conjunctive_query){0};
     reader r = {planning, query};
     bool is_guard = false;
-    WN_TRY(note_guards(planning, join, &is_guard));
+    WN_TRY(wn_node_any_expr(planning, join, fears_more_rows, &is_guard));
     WN_TRY(read_node(&r, wn_right(join), is_guard));
     if (query->parts.count == 0) return WINNOW_OK;
     WN_TRY(read_node(&r, wn_left(join), true));

@@ -6,13 +6,13 @@
 
 typedef struct {
     uint32_t first, end;
-} wn_slice;
+} wn_list_part;
 
 /* An input of an inner or semi join that is nothing but scans and predicates. Those include the join's conditions. */
 typedef struct {
     wn_plan *join;
     uint32_t input;
-    wn_slice scans, predicates, conditions;
+    wn_list_part scans, predicates, conditions;
 } wn_conjunctive_part;
 
 typedef struct {

@@ -4,13 +4,6 @@
 /* Projections that each read the one below twice would otherwise double an expression at every step. */
 enum { MAX_SUBSTITUTED_NODES = 256 };
 
-bool wn_expr_list_contains(wn_expr_list list, const wn_expr *expr) {
-    WN_EACH(listed, list) {
-        if (wn_expr_equal(*listed, expr)) return true;
-    }
-    return false;
-}
-
 bool wn_expr_list_any(wn_expr_list list, bool (*test)(const wn_expr *)) {
     WN_EACH(listed, list) {
         if (test(*listed)) return true;
@@ -23,7 +16,7 @@ static bool node_needs_guard(const wn_expr *expr) {
         return !expr->as.function->routine && !expr->as.function->never_fails && wn_type_is_float(expr->type);
     if (expr->kind == WN_EXPR_CAST) {
         const bool parses = wn_type_is_string(expr->arguments[0]->type);
-        return (parses || wn_type_is_exact_number(expr->type)) && wn_expr_can_fail(expr);
+        return (parses || wn_type_is_exact(expr->type)) && wn_expr_can_fail(expr);
     }
     if (expr->kind != WN_EXPR_ARITHMETIC) return false;
     if (expr->as.arithmetic != WN_DIVIDE && expr->as.arithmetic != WN_MODULO) return false;
@@ -44,39 +37,9 @@ bool wn_expr_reads_column(const wn_expr *expr, wn_column_id column) {
     return wn_expr_is_column(expr, column);
 }
 
-static bool reads_no_other(const wn_expr *expr, wn_column_id column, bool *reads_column) {
-    if (expr->kind == WN_EXPR_COLUMN) {
-        *reads_column = true;
-        return expr->as.column == column;
-    }
-    for (uint32_t i = 0; i < expr->argument_count; i++) {
-        if (!reads_no_other(expr->arguments[i], column, reads_column)) return false;
-    }
-    return true;
-}
-
 bool wn_expr_depends_only_on(const wn_expr *expr, wn_column_id column) {
-    bool reads_column = false;
-    return reads_no_other(expr, column, &reads_column) && reads_column;
-}
-
-bool wn_expr_is_strict(const wn_expr *expr) {
-    switch (expr->kind) {
-    case WN_EXPR_COMPARE: return expr->as.comparison != WN_NOT_DISTINCT;
-    case WN_EXPR_CALL: return !expr->as.function->accepts_null;
-    case WN_EXPR_ARITHMETIC:
-    case WN_EXPR_NOT:
-    case WN_EXPR_IN_LIST:
-    case WN_EXPR_CAST: return true;
-    case WN_EXPR_CONSTANT:
-    case WN_EXPR_COLUMN:
-    case WN_EXPR_AND:
-    case WN_EXPR_OR:
-    case WN_EXPR_IS_NULL:
-    case WN_EXPR_CASE:
-    case WN_EXPR_COALESCE: return false;
-    }
-    WN_UNREACHABLE();
+    const wn_expr *only = wn_expr_only_column(expr);
+    return only && only->as.column == column;
 }
 
 winnow_status wn_expr_map(const wn_planning *planning, wn_expr_mapper *mapper, const void *context,
@@ -111,19 +74,10 @@ winnow_status wn_expr_substitute(const wn_planning *planning, wn_assignment_list
     return wn_expr_map(planning, substitute_node, &assignments, expr);
 }
 
-static bool fits_budget(const wn_expr *expr, uint32_t *budget) {
-    for (uint32_t i = 0; i < expr->argument_count; i++) {
-        if (*budget == 0) return false;
-        --*budget;
-        if (!fits_budget(expr->arguments[i], budget)) return false;
-    }
-    return true;
-}
-
 static bool substitutes_within(wn_assignment_list assignments, const wn_expr *expr, uint32_t *budget) {
     if (expr->kind == WN_EXPR_COLUMN) {
         const wn_expr *assigned = wn_assigned_expr(assignments, expr->as.column);
-        return !assigned || (fits_budget(assigned, budget) && !wn_expr_is_volatile(assigned));
+        return !assigned || (wn_expr_fits(assigned, budget) && !wn_expr_is_volatile(assigned));
     }
     for (uint32_t i = 0; i < expr->argument_count; i++) {
         if (!substitutes_within(assignments, expr->arguments[i], budget)) return false;
@@ -145,6 +99,11 @@ winnow_status wn_expr_split(const wn_planning *planning, wn_expr_kind kind, cons
     for (uint32_t i = 0; i < expr->argument_count; i++) {
         WN_TRY(wn_expr_split(planning, kind, expr->arguments[i], operands));
     }
+    return WINNOW_OK;
+}
+
+winnow_status wn_expr_split_all(const wn_planning *planning, wn_expr_list predicates, wn_expr_list *conjuncts) {
+    WN_EACH(predicate, predicates) WN_TRY(wn_expr_split(planning, WN_EXPR_AND, *predicate, conjuncts));
     return WINNOW_OK;
 }
 
@@ -179,6 +138,16 @@ winnow_status wn_assign_new_column(const wn_planning *planning, const wn_expr *v
     WN_TRY(wn_query_add_column(query, name, value->type, &id, planning->err));
     WN_APPEND(planning, *assignments, (wn_assignment){id, value});
     return wn_query_column_expr(query, id, column, planning->err);
+}
+
+winnow_status wn_assign_columns(const wn_planning *planning, wn_column_list targets, wn_column_list sources,
+                                wn_assignment_list *assignments) {
+    for (uint32_t i = 0; i < targets.count; i++) {
+        wn_assignment assignment = {targets.items[i]};
+        WN_TRY(wn_query_column_expr(planning->query, sources.items[i], &assignment.expr, planning->err));
+        WN_APPEND(planning, *assignments, assignment);
+    }
+    return WINNOW_OK;
 }
 
 winnow_status wn_copy_column(const wn_planning *planning, wn_column_id original, const wn_expr **column) {

@@ -3,10 +3,6 @@
 
 #include "planner/rewrite/planning.h"
 
-static inline wn_expr_list wn_expr_arguments(const wn_expr *expr) {
-    return (wn_expr_list){(const wn_expr **)expr->arguments, expr->argument_count, expr->argument_count};
-}
-
 static inline bool wn_expr_is_comparison(const wn_expr *expr, wn_comparison comparison) {
     return expr->kind == WN_EXPR_COMPARE && expr->as.comparison == comparison;
 }
@@ -14,14 +10,6 @@ static inline bool wn_expr_is_comparison(const wn_expr *expr, wn_comparison comp
 /* Null-safe or not. */
 static inline bool wn_expr_is_equality(const wn_expr *expr) {
     return wn_expr_is_comparison(expr, WN_EQUAL) || wn_expr_is_comparison(expr, WN_NOT_DISTINCT);
-}
-
-static inline bool wn_expr_is_column(const wn_expr *expr, wn_column_id column) {
-    return expr->kind == WN_EXPR_COLUMN && expr->as.column == column;
-}
-
-static inline bool wn_expr_is_null_constant(const wn_expr *expr) {
-    return expr->kind == WN_EXPR_CONSTANT && expr->as.constant.is_null;
 }
 
 static inline bool wn_expr_is_boolean(const wn_expr *expr, bool value) {
@@ -32,16 +20,11 @@ static inline bool wn_expr_is_never_true(const wn_expr *predicate) {
     return predicate->kind == WN_EXPR_CONSTANT && !wn_expr_is_boolean(predicate, true);
 }
 
-static inline bool wn_type_is_exact_number(wn_type type) {
-    return wn_type_is_integer(type) || type.id == WINNOW_DECIMAL;
-}
-
 /* Whether no expression can tell equal values apart, as some can -0 from 0, or a month from 30 days. */
 static inline bool wn_type_equals_identically(wn_type type) {
     return !wn_type_is_float(type) && type.id != WINNOW_INTERVAL;
 }
 
-bool wn_expr_list_contains(wn_expr_list list, const wn_expr *expr);
 bool wn_expr_list_any(wn_expr_list list, bool (*test)(const wn_expr *));
 
 /* Whether ordinary values make it fail: a division, a cast that parses or narrows, a function with a domain.
@@ -57,9 +40,6 @@ bool wn_expr_reads_column(const wn_expr *expr, wn_column_id column);
 
 /* Whether it reads this column and no other. */
 bool wn_expr_depends_only_on(const wn_expr *expr, wn_column_id column);
-
-/* Whether it is NULL wherever any of its arguments is. */
-bool wn_expr_is_strict(const wn_expr *expr);
 
 typedef winnow_status wn_expr_mapper(const wn_planning *planning, const void *context, const wn_expr **expr);
 
@@ -80,6 +60,8 @@ bool wn_expr_can_substitute(wn_assignment_list assignments, const wn_expr *expr)
 winnow_status wn_expr_split(const wn_planning *planning, wn_expr_kind kind, const wn_expr *expr,
                             wn_expr_list *operands);
 
+/* Appends the conjuncts of each predicate. */
+winnow_status wn_expr_split_all(const wn_planning *planning, wn_expr_list predicates, wn_expr_list *conjuncts);
 /* The AND, or the OR. */
 winnow_status wn_expr_combine(const wn_planning *planning, wn_expr_kind kind, wn_expr_list operands,
                               const wn_expr **expr);
@@ -95,5 +77,8 @@ winnow_status wn_expr_only_where(const wn_planning *planning, const wn_expr *con
 winnow_status wn_assign_new_column(const wn_planning *planning, const wn_expr *value, wn_assignment_list *assignments,
                                    const wn_expr **column);
 
+/* Appends the assignment to each target of the source at its place. */
+winnow_status wn_assign_columns(const wn_planning *planning, wn_column_list targets, wn_column_list sources,
+                                wn_assignment_list *assignments);
 /* A new column with the name and type of another. */
 winnow_status wn_copy_column(const wn_planning *planning, wn_column_id original, const wn_expr **column);

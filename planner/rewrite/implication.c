@@ -193,7 +193,7 @@ static bool is_worth_solving(const group *tests) {
 
 winnow_status wn_simplify_conjunction(const wn_planning *planning, wn_expr_list known, wn_expr_list *terms) {
     wn_expr_list given = {0};
-    WN_EACH(term, *terms) WN_TRY(wn_expr_split(planning, WN_EXPR_AND, *term, &given));
+    WN_TRY(wn_expr_split_all(planning, *terms, &given));
     group_table table = {planning};
     group **groups;
     WN_NEW(table.groups, known.count + given.count, planning->arena, planning->err);

@@ -10,10 +10,7 @@ static inline bool wn_plan_is_join(const wn_plan *plan) {
     return plan->kind == WN_PLAN_JOIN || plan->kind == WN_PLAN_APPLY;
 }
 
-/* One row of no columns. */
-static inline bool wn_plan_is_empty_row(const wn_plan *plan) {
-    return plan->kind == WN_PLAN_VALUES && plan->as.values.row_count == 1 && plan->as.values.columns.count == 0;
-}
+/* join_kinds.c */
 
 /* How a kind of join treats one of its inputs. All reasoning about what may cross a join starts here. */
 typedef struct {
@@ -33,6 +30,8 @@ wn_join_kind wn_join_mirror(wn_join_kind kind);
 /* Makes a right join the left join of its swapped inputs. */
 void wn_join_face_left(wn_plan *join);
 
+/* plans.c */
+
 bool wn_plan_list_contains(wn_plan_list nodes, const wn_plan *plan);
 
 /* Appends every node, after its inputs. A CTE's plan comes once, just before its first scan. */
@@ -49,8 +48,18 @@ typedef WN_LIST(const wn_expr **) wn_expr_slots;
 /* Gives the places of the node's own expressions, reusing the list's memory. */
 winnow_status wn_plan_exprs(const wn_planning *planning, wn_plan *plan, wn_expr_slots *slots);
 
+/* Sets *found if the test holds for one of the node's own expressions, and otherwise leaves it. */
+winnow_status wn_node_any_expr(const wn_planning *planning, wn_plan *node, bool (*test)(const wn_expr *), bool *found);
+/* The same for every node of the plan, its CTEs included. */
+winnow_status wn_plan_any_expr(const wn_planning *planning, wn_plan *plan, bool (*test)(const wn_expr *), bool *found);
 /* The conjuncts of a filter, join or scan; NULL for other nodes. */
 wn_expr_list *wn_plan_predicates(wn_plan *plan);
+
+/* How many rows a limit skips, and the place of the last that it keeps, ties aside; -1 for a bound that it lacks.
+ * False unless they are valid constants. */
+bool wn_limit_bounds(const wn_limit *limit, int64_t *skipped, int64_t *last);
+
+/* plan_columns.c */
 
 /* The columns that the node itself defines. */
 uint32_t wn_plan_defined_count(const wn_plan *plan);
@@ -71,9 +80,7 @@ bool wn_expr_reads_only(const wn_expr *expr, const wn_plan *plan);
 /* For an equality with one argument from each input of the join: the arguments, by input. */
 bool wn_join_equates(const wn_plan *join, const wn_expr *condition, const wn_expr *sides[2]);
 
-/* How many rows a limit skips, and the place of the last that it keeps, ties aside; -1 for a bound that it lacks.
- * False unless they are valid constants. */
-bool wn_limit_bounds(const wn_limit *limit, int64_t *skipped, int64_t *last);
+/* scans.c */
 
 static inline bool wn_scan_is_row_id(const wn_scan *scan, wn_column_id column) {
     return scan->has_row_id && column == scan->row_id;
@@ -92,6 +99,8 @@ winnow_status wn_scan_is_partitioned_by(const wn_planning *planning, const wn_sc
 /* What is known of a scan's column. */
 winnow_status wn_scan_column(const wn_planning *planning, const wn_scan *scan, wn_column_id column,
                              const wn_table_column **facts);
+
+/* plan_edits.c */
 
 /* Makes the node a cleared one of the kind, whose input is what the node was. */
 winnow_status wn_plan_wrap(const wn_planning *planning, wn_plan *plan, wn_plan_kind kind);

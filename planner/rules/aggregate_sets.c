@@ -71,20 +71,15 @@ static winnow_status group_shared_rows(const wn_planning *planning, wn_cte *cte,
                                        wn_column_list keys, wn_grouping parts) {
     wn_assignment_list own_columns = {0};
     const wn_expr *column;
-    for (uint32_t i = 0; i < scanned.count; i++) {
-        WN_TRY(wn_query_column_expr(planning->query, cte->columns.items[i], &column, planning->err));
-        WN_APPEND(planning, own_columns, (wn_assignment){scanned.items[i], column});
-    }
+    WN_TRY(wn_assign_columns(planning, scanned, cte->columns, &own_columns));
     WN_EACH(key, keys) WN_TRY(wn_assign_new_column(planning, own_columns.items[*key].expr, &parts.keys, &column));
     WN_EACH(part, parts.aggregates) {
         WN_TRY(wn_copy_column(planning, part->column, &column));
         part->column = column->as.column;
     }
-    wn_expr_slots slots = {0};
     WN_TRY(wn_plan_wrap(planning, cte->plan, WN_PLAN_AGGREGATE));
     cte->plan->as.aggregate = parts;
-    WN_TRY(wn_plan_exprs(planning, cte->plan, &slots));
-    WN_EACH(slot, slots) WN_TRY(wn_expr_substitute(planning, own_columns, *slot));
+    WN_TRY(wn_plan_substitute(planning, cte->plan, own_columns));
     cte->columns = (wn_column_list){0};
     cte->is_grouping_input = false;
     return wn_plan_columns(planning, cte->plan, &cte->columns);

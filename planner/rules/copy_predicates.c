@@ -52,7 +52,8 @@ static winnow_status copy_between(const wn_planning *planning, const wn_origin *
 
 static winnow_status copy_across(const wn_planning *planning, const wn_plan *join, const wn_expr *const sides[2]) {
     wn_origin_list origins[2] = {0};
-    for (uint32_t i = 0; i < 2; i++) WN_TRY(wn_trace_value(planning, join->inputs.items[i], sides[i], &origins[i]));
+    for (uint32_t i = 0; i < 2; i++)
+        WN_TRY(wn_trace_value(planning, join->inputs.items[i], sides[i], WN_PLAN_SCAN, &origins[i]));
     for (uint32_t i = 0; i < 2; i++) {
         if (wn_join_side_of(join->as.join.kind, i).keeps_unmatched) continue;
         WN_EACH(from, origins[1 - i]) {

@@ -11,10 +11,6 @@
 
 #include "planner/rewrite/facts.h"
 
-static bool reads(const wn_plan *plan, const wn_cte *cte) {
-    return plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte == cte;
-}
-
 /* Appends what the filter demands of its reader, in the CTE's own columns, if that is anything. */
 static winnow_status add_demand(const wn_planning *planning, const wn_plan *filter, wn_expr_list *demands) {
     const wn_cte_scan *reader = &wn_left(filter)->as.cte_scan;
@@ -24,11 +20,7 @@ static winnow_status add_demand(const wn_planning *planning, const wn_plan *filt
     WN_TRY(wn_expr_weaken(planning, all, wn_left(filter), &demand));
     if (!demand) return WINNOW_OK;
     wn_assignment_list renames = {0};
-    for (uint32_t i = 0; i < reader->columns.count; i++) {
-        wn_assignment rename = {reader->columns.items[i]};
-        WN_TRY(wn_query_column_expr(planning->query, reader->cte->columns.items[i], &rename.expr, planning->err));
-        WN_APPEND(planning, renames, rename);
-    }
+    WN_TRY(wn_assign_columns(planning, reader->columns, reader->cte->columns, &renames));
     WN_TRY(wn_expr_substitute(planning, renames, &demand));
     WN_APPEND(planning, *demands, demand);
     return WINNOW_OK;
@@ -38,8 +30,8 @@ static winnow_status filter_cte(const wn_planning *planning, wn_plan_list nodes,
     wn_expr_list demands = {0};
     uint32_t reader_count = 0;
     WN_EACH(node, nodes) {
-        reader_count += reads(*node, cte);
-        if ((*node)->kind == WN_PLAN_FILTER && reads(wn_left(*node), cte))
+        reader_count += wn_plan_scans_cte(*node, cte);
+        if ((*node)->kind == WN_PLAN_FILTER && wn_plan_scans_cte(wn_left(*node), cte))
             WN_TRY(add_demand(planning, *node, &demands));
     }
     if (demands.count < reader_count) return WINNOW_OK;

@@ -6,12 +6,10 @@
  * An expression that fails is left as it is, to fail only if a row reaches it. Constants change type only exactly. */
 #include "planner/rules/rules.h"
 
+#include "core/values/calendar.h"
 #include <stdlib.h>
 
-#define DAY_MICROSECONDS ((wn_int128)86400000000)
-
-static bool is_constant(const wn_expr *expr) { return expr->kind == WN_EXPR_CONSTANT; }
-static bool is_variable(const wn_expr *expr) { return !is_constant(expr); }
+static bool is_variable(const wn_expr *expr) { return !wn_expr_is_constant(expr); }
 
 static winnow_status make_constant(const wn_planning *planning, wn_type type, wn_datum value, const wn_expr **expr) {
     return wn_expr_constant(planning->arena, type, value, expr, planning->err);
@@ -26,8 +24,8 @@ static winnow_status replace_arguments(const wn_planning *planning, wn_expr_list
 
 /* Looks through a cast between exact numbers that loses nothing: comparisons mix those types freely. */
 static const wn_expr *without_widening(const wn_expr *expr) {
-    while (expr->kind == WN_EXPR_CAST && expr->as.cast != WN_CAST_TRY && wn_type_is_exact_number(expr->type) &&
-           wn_type_is_exact_number(expr->arguments[0]->type) && !wn_expr_can_fail(expr)) {
+    while (expr->kind == WN_EXPR_CAST && expr->as.cast != WN_CAST_TRY && wn_type_is_exact(expr->type) &&
+           wn_type_is_exact(expr->arguments[0]->type) && !wn_expr_can_fail(expr)) {
         expr = expr->arguments[0];
     }
     return expr;
@@ -43,11 +41,9 @@ static bool divide_bound(wn_int128 unit, wn_comparison *comparison, wn_int128 *v
     return *comparison == WN_LESS_EQUAL || *comparison == WN_GREATER;
 }
 
-static bool is_timestamp(wn_type type) { return type.id == WINNOW_TIMESTAMP || type.id == WINNOW_TIMESTAMPTZ; }
-
 /* Restates the comparison of an operand with a constant in the type that the operand has before any cast. */
 static bool restate_bound(const wn_expr **operand, wn_comparison *comparison, wn_type type, wn_value *value) {
-    if (wn_type_is_exact_number(type)) {
+    if (wn_type_is_exact(type)) {
         const wn_type target = (*operand)->type;
         if (wn_type_equal(type, target)) return false;
         const wn_int128 unit = wn_power_of_ten((uint32_t)abs(type.scale - target.scale));
@@ -60,19 +56,18 @@ static bool restate_bound(const wn_expr **operand, wn_comparison *comparison, wn
     if (cast->kind != WN_EXPR_CAST || cast->as.cast == WN_CAST_TRY) return false;
     *operand = cast->arguments[0];
     const wn_type source = (*operand)->type;
-    if (is_timestamp(type) && source.id == WINNOW_DATE)
-        return divide_bound(DAY_MICROSECONDS, comparison, &value->integer);
+    if (wn_type_is_timestamp(type) && source.id == WINNOW_DATE)
+        return divide_bound(WN_DAY, comparison, &value->integer);
     return type.id == WINNOW_TEXT && source.id == WINNOW_VARCHAR;
 }
 
 static winnow_status fold_comparison(const wn_planning *planning, const wn_expr **expr) {
-    const bool is_swapped = is_constant((*expr)->arguments[0]);
+    const bool is_swapped = wn_expr_is_constant((*expr)->arguments[0]);
     const wn_expr *left = without_widening((*expr)->arguments[is_swapped]);
     const wn_expr *right = without_widening((*expr)->arguments[!is_swapped]);
     wn_comparison comparison = is_swapped ? wn_comparison_mirror((*expr)->as.comparison) : (*expr)->as.comparison;
-    if (wn_expr_is_null_constant(right))
-        return wn_expr_logic(planning->arena, WN_EXPR_IS_NULL, &left, 1, expr, planning->err);
-    if (is_constant(right)) {
+    if (wn_expr_is_null(right)) return wn_expr_logic(planning->arena, WN_EXPR_IS_NULL, &left, 1, expr, planning->err);
+    if (wn_expr_is_constant(right)) {
         const wn_expr *operand = left;
         wn_comparison restated = comparison;
         wn_datum bound = right->as.constant;
@@ -87,20 +82,17 @@ static winnow_status fold_comparison(const wn_planning *planning, const wn_expr 
 }
 
 static winnow_status fold_not(const wn_planning *planning, const wn_expr **expr) {
-    static const wn_comparison opposites[] = {
-        [WN_EQUAL] = WN_NOT_EQUAL,    [WN_NOT_EQUAL] = WN_EQUAL,    [WN_LESS] = WN_GREATER_EQUAL,
-        [WN_LESS_EQUAL] = WN_GREATER, [WN_GREATER] = WN_LESS_EQUAL, [WN_GREATER_EQUAL] = WN_LESS,
-    };
+
     const wn_expr *operand = (*expr)->arguments[0];
     if (operand->kind == WN_EXPR_NOT) *expr = operand->arguments[0];
     if (operand->kind != WN_EXPR_COMPARE || operand->as.comparison == WN_NOT_DISTINCT) return WINNOW_OK;
-    return wn_expr_compare(planning->arena, opposites[operand->as.comparison], operand->arguments[0],
+    return wn_expr_compare(planning->arena, wn_comparison_opposite(operand->as.comparison), operand->arguments[0],
                            operand->arguments[1], expr, planning->err);
 }
 
 static bool tests_membership(const wn_expr *expr) {
     if (expr->kind == WN_EXPR_IN_LIST) return true;
-    return wn_expr_is_comparison(expr, WN_EQUAL) && is_constant(expr->arguments[1]) &&
+    return wn_expr_is_comparison(expr, WN_EQUAL) && wn_expr_is_constant(expr->arguments[1]) &&
            wn_type_equal(expr->arguments[0]->type, expr->arguments[1]->type);
 }
 
@@ -155,7 +147,7 @@ static winnow_status fold_case(const wn_planning *planning, const wn_expr **expr
             otherwise = arguments[i + 1];
             break;
         }
-        if (is_constant(arguments[i])) continue;
+        if (wn_expr_is_constant(arguments[i])) continue;
         WN_APPEND(planning, kept, arguments[i]);
         WN_APPEND(planning, kept, arguments[i + 1]);
     }
@@ -167,9 +159,9 @@ static winnow_status fold_coalesce(const wn_planning *planning, const wn_expr **
     wn_expr_list kept = {0};
     for (uint32_t i = 0; i < (*expr)->argument_count; i++) {
         const wn_expr *argument = (*expr)->arguments[i];
-        if (wn_expr_is_null_constant(argument) && i + 1 < (*expr)->argument_count) continue;
+        if (wn_expr_is_null(argument) && i + 1 < (*expr)->argument_count) continue;
         WN_APPEND(planning, kept, argument);
-        if (is_constant(argument)) break;
+        if (wn_expr_is_constant(argument)) break;
     }
     return keep_branches(planning, kept, expr);
 }
@@ -178,7 +170,7 @@ static winnow_status fold_node(const wn_planning *planning, const void *context,
     (void)context;
     const wn_expr *node = *expr;
     if (node->kind == WN_EXPR_CONSTANT || node->kind == WN_EXPR_COLUMN) return WINNOW_OK;
-    if (wn_expr_is_strict(node) && wn_expr_list_any(wn_expr_arguments(node), wn_expr_is_null_constant))
+    if (wn_expr_is_strict(node) && wn_expr_list_any(wn_expr_arguments(node), wn_expr_is_null))
         return make_constant(planning, node->type, (wn_datum){.is_null = true}, expr);
     if (!wn_expr_list_any(wn_expr_arguments(node), is_variable) && !wn_expr_is_volatile(node)) {
         wn_datum value;
@@ -207,11 +199,11 @@ static winnow_status fold_node(const wn_planning *planning, const void *context,
 /* Whether a constant among the arguments before this one keeps every row from it. */
 static bool is_unreachable(wn_expr_kind kind, const wn_expr *const *arguments, uint32_t index) {
     if (kind == WN_EXPR_CASE && index % 2 == 1)
-        return is_constant(arguments[index - 1]) && !wn_expr_is_boolean(arguments[index - 1], true);
+        return wn_expr_is_constant(arguments[index - 1]) && !wn_expr_is_boolean(arguments[index - 1], true);
     if (index == 0) return false;
     if (kind == WN_EXPR_CASE) return wn_expr_is_boolean(arguments[index - 2], true);
     if (kind == WN_EXPR_COALESCE)
-        return is_constant(arguments[index - 1]) && !wn_expr_is_null_constant(arguments[index - 1]);
+        return wn_expr_is_constant(arguments[index - 1]) && !wn_expr_is_null(arguments[index - 1]);
     return (kind == WN_EXPR_AND || kind == WN_EXPR_OR) && wn_expr_is_boolean(arguments[index - 1], kind == WN_EXPR_OR);
 }
 

@@ -90,7 +90,7 @@ static winnow_status add_attachment(const wn_planning *planning, const wn_join *
     join->as.join.mark = original->mark;
     join->as.join.mark_test = original->mark_test;
     wn_expr_list conjuncts = {0};
-    WN_EACH(condition, original->conditions) WN_TRY(wn_expr_split(planning, WN_EXPR_AND, *condition, &conjuncts));
+    WN_TRY(wn_expr_split_all(planning, original->conditions, &conjuncts));
     WN_EACH(conjunct, conjuncts) WN_TRY(add_condition(planning, join, *conjunct));
     return WINNOW_OK;
 }

@@ -31,18 +31,14 @@ static winnow_status keep_positions(const pruner *p, wn_column_list deciding, wn
     return WINNOW_OK;
 }
 
-static bool scans(const wn_plan *plan, const wn_cte *cte) {
-    return plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte == cte;
-}
-
 static winnow_status prune_cte(const pruner *p, wn_cte *cte) {
     WN_EACH(node, p->nodes) {
-        for (uint32_t i = 0; scans(*node, cte) && i < cte->columns.count; i++) {
+        for (uint32_t i = 0; wn_plan_scans_cte(*node, cte) && i < cte->columns.count; i++) {
             p->is_read[cte->columns.items[i]] |= p->is_read[(*node)->as.cte_scan.columns.items[i]];
         }
     }
     WN_EACH(node, p->nodes) {
-        if (scans(*node, cte)) WN_TRY(keep_positions(p, cte->columns, &(*node)->as.cte_scan.columns));
+        if (wn_plan_scans_cte(*node, cte)) WN_TRY(keep_positions(p, cte->columns, &(*node)->as.cte_scan.columns));
     }
     return keep_positions(p, cte->columns, &cte->columns);
 }

@@ -13,11 +13,6 @@
 
 static winnow_status push(const wn_planning *planning, wn_plan *plan, wn_expr_list predicates);
 
-static winnow_status split_all(const wn_planning *planning, wn_expr_list predicates, wn_expr_list *conjuncts) {
-    WN_EACH(predicate, predicates) WN_TRY(wn_expr_split(planning, WN_EXPR_AND, *predicate, conjuncts));
-    return WINNOW_OK;
-}
-
 /* Left behind a volatile predicate, it would make the join a cross product. */
 static bool is_join_key(const wn_plan *plan, const wn_expr *predicate) {
     if (plan->kind != WN_PLAN_JOIN || !wn_expr_is_equality(predicate)) return false;
@@ -31,7 +26,7 @@ static winnow_status push_into_filter(const wn_planning *planning, wn_plan *plan
     wn_expr_list all = {0};
     wn_expr_list moving = {0};
     wn_expr_list staying = {0};
-    WN_TRY(split_all(planning, plan->as.filter, &all));
+    WN_TRY(wn_expr_split_all(planning, plan->as.filter, &all));
     WN_APPEND_ALL(planning, all, predicates);
     WN_EACH(predicate, all) {
         const bool moves = wn_predicate_may_overtake(*predicate, staying) || is_join_key(wn_left(plan), *predicate);
@@ -124,7 +119,7 @@ static winnow_status push_into_join(const wn_planning *planning, wn_plan *plan, 
     wn_join_face_left(plan);
     destinations to = {0};
     wn_expr_list conditions = {0};
-    WN_TRY(split_all(planning, join->conditions, &conditions));
+    WN_TRY(wn_expr_split_all(planning, join->conditions, &conditions));
     WN_EACH(condition, conditions) {
         wn_expr_list *list = place_condition(plan, *condition, &to);
         WN_APPEND(planning, *list, *condition);

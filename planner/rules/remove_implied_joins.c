@@ -31,7 +31,7 @@ typedef struct {
     wn_expr_list known;
 } prover;
 
-static bool is_in(wn_slice slice, uint32_t index) { return index >= slice.first && index < slice.end; }
+static bool is_in(wn_list_part slice, uint32_t index) { return index >= slice.first && index < slice.end; }
 
 static bool is_own_predicate(const prover *p, uint32_t index) {
     return is_in(p->part->predicates, index) || is_in(p->part->conditions, index);
@@ -213,11 +213,7 @@ static winnow_status visit(const wn_planning *planning, wn_plan *plan, bool *has
 static winnow_status inline_cte(const wn_planning *planning, wn_plan *scan) {
     const wn_cte_scan reader = scan->as.cte_scan;
     wn_assignment_list renames = {0};
-    for (uint32_t i = 0; i < reader.columns.count; i++) {
-        wn_assignment rename = {reader.columns.items[i]};
-        WN_TRY(wn_query_column_expr(planning->query, reader.cte->columns.items[i], &rename.expr, planning->err));
-        WN_APPEND(planning, renames, rename);
-    }
+    WN_TRY(wn_assign_columns(planning, reader.columns, reader.cte->columns, &renames));
     *scan = *reader.cte->plan;
     return wn_plan_add_project(planning, scan, renames);
 }
@@ -229,7 +225,7 @@ static winnow_status inline_one_cte(const wn_planning *planning, bool *is_inline
         const wn_cte *cte = wn_cte_ending_at(nodes, i);
         if (!cte || !cte->may_inline) continue;
         uint32_t scan_count = 0;
-        WN_EACH(node, nodes) scan_count += (*node)->kind == WN_PLAN_CTE_SCAN && (*node)->as.cte_scan.cte == cte;
+        WN_EACH(node, nodes) scan_count += wn_plan_scans_cte(*node, cte);
         *is_inlined = scan_count == 1;
         if (*is_inlined) return inline_cte(planning, nodes.items[i]);
     }

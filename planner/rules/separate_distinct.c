@@ -20,7 +20,8 @@ static winnow_status scan_again(const wn_planning *planning, const wn_plan *tabl
                                 wn_assignment_list *copies) {
     const wn_plan *scan = table->kind == WN_PLAN_FILTER ? wn_left(table) : table;
     WN_TRY(wn_plan_create(planning->arena, WN_PLAN_SCAN, NULL, NULL, plan, planning->err));
-    (*plan)->as.scan = (wn_scan){scan->as.scan.table, scan->as.scan.alias, planning->query->columns.count};
+    (*plan)->as.scan = (wn_scan){scan->as.scan.table, scan->as.scan.alias, planning->query->columns.count,
+                                 .partition_keys = scan->as.scan.partition_keys};
     for (uint32_t i = 0; i < wn_plan_defined_count(scan); i++) {
         wn_assignment copy = {wn_plan_defined_column(scan, i)};
         WN_TRY(wn_copy_column(planning, copy.column, &copy.expr));

@@ -19,14 +19,6 @@ typedef struct {
     uint32_t nodes_left;
 } search;
 
-static winnow_status add_rename(const search *state, wn_column_id inner, wn_column_id outer,
-                                wn_assignment_list *renames) {
-    const wn_expr *column;
-    WN_TRY(wn_query_column_expr(state->planning->query, outer, &column, state->planning->err));
-    WN_APPEND(state->planning, *renames, (wn_assignment){inner, column});
-    return WINNOW_OK;
-}
-
 static winnow_status gather(search *state, wn_plan *plan);
 
 /* What is said of columns that the node does not pass up stays among the known, where nothing can refer to it. */
@@ -50,14 +42,15 @@ static winnow_status gather(search *state, wn_plan *plan) {
     wn_assignment_list renames = {0};
     if (plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte->plan) {
         const wn_cte *cte = plan->as.cte_scan.cte;
-        for (uint32_t i = 0; i < cte->columns.count; i++)
-            WN_TRY(add_rename(state, cte->columns.items[i], plan->as.cte_scan.columns.items[i], &renames));
+        WN_TRY(wn_assign_columns(state->planning, cte->columns, plan->as.cte_scan.columns, &renames));
         return gather_renamed(state, cte->plan, renames);
     }
     if (plan->kind == WN_PLAN_AGGREGATE && plan->as.aggregate.keys.count) {
         WN_EACH(key, plan->as.aggregate.keys) {
-            if (key->expr->kind == WN_EXPR_COLUMN)
-                WN_TRY(add_rename(state, key->expr->as.column, key->column, &renames));
+            if (key->expr->kind != WN_EXPR_COLUMN) continue;
+            wn_assignment rename = {key->expr->as.column};
+            WN_TRY(wn_query_column_expr(state->planning->query, key->column, &rename.expr, state->planning->err));
+            WN_APPEND(state->planning, renames, rename);
         }
         return gather_renamed(state, wn_left(plan), renames);
     }

@@ -3,6 +3,8 @@
 
 #include "core/arena.h"
 
+enum { WN_MAX_NAME_BYTES = 63 }; /* The parser cuts longer ones. */
+
 /* Bytes up to and including the semicolon that ends the first statement, or 0. Reads nothing beyond it. */
 size_t wn_statement_size(const char *sql, size_t size);
 

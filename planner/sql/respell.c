@@ -14,7 +14,6 @@
 #include "planner/sql/query/files.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* Runs of this many operands are put in parentheses, and then runs of those. */
 enum { RUN_LENGTH = 32, RUN_TIERS = 3 };
@@ -44,9 +43,7 @@ static PgQuery__Token token_at(const respeller *pass, uint32_t index) { return w
 static group *innermost(const respeller *pass) { return &pass->groups.items[pass->groups.count - 1]; }
 
 static bool is_word(const respeller *pass, uint32_t index, const char *word) {
-    const PgQuery__ScanToken *token = pass->tokens->items[index];
-    return token->token == WN_TOKEN(IDENT) && (size_t)(token->end - token->start) == strlen(word) &&
-           strncasecmp(pass->tokens->sql + token->start, word, strlen(word)) == 0;
+    return token_at(pass, index) == WN_TOKEN(IDENT) && wn_token_is_word(pass->tokens, index, word);
 }
 
 static bool starts_query(PgQuery__Token token) {

@@ -85,8 +85,7 @@ static const wn_named_column *find_in_item(wn_from_item *item, const char *name,
     }
     if (found || !item->table || !item->table->backend) return found;
     WN_EACH(column, item->columns) {
-        const bool is_as_in_header =
-            strchr(name, ' ') && wn_csv_names_match((wn_text){name, strlen(name)}, column->name);
+        const bool is_as_in_header = strchr(name, ' ') && wn_csv_names_match(wn_text_of(name), column->name);
         if (strcasecmp(column->name, name) != 0 && !is_as_in_header) continue;
         found = column;
         (*count)++;
@@ -263,20 +262,16 @@ bool wn_level_was_read(const wn_scope *scope, uint32_t first_read, uint32_t end_
 
 winnow_status wn_scope_add_step(const wn_scope *scope, wn_plan *node, uint32_t first_read) {
     wn_binder *binder = scope->binder;
-    const wn_step step = {node, scope->guard ? scope->first_read : first_read, binder->reads.count};
+    const wn_expr_step step = {node, scope->guard ? scope->first_read : first_read, binder->reads.count};
     WN_PUSH(*scope->steps, binder->arena, binder->err, step);
     return WINNOW_OK;
-}
-
-static bool is_one_row(const wn_plan *plan) {
-    return plan->kind == WN_PLAN_VALUES && plan->as.values.row_count == 1 && plan->as.values.columns.count == 0;
 }
 
 winnow_status wn_plan_push_steps(wn_binder *binder, wn_steps steps, wn_plan **plan) {
     WN_EACH(step, steps) {
         wn_plan *node = step->node;
         wn_plan *right = node->inputs.count ? node->inputs.items[0] : NULL;
-        if (right && node->as.join.kind == WN_JOIN_INNER && is_one_row(*plan)) {
+        if (right && node->as.join.kind == WN_JOIN_INNER && wn_plan_is_empty_row(*plan)) {
             *plan = right;
             continue;
         }

@@ -22,8 +22,8 @@ struct wn_from_item {
 typedef struct {
     wn_plan *node;
     uint32_t first_read, end_read; /* What it depends on, in the binder's reads. */
-} wn_step;
-typedef WN_LIST(wn_step) wn_steps;
+} wn_expr_step;
+typedef WN_LIST(wn_expr_step) wn_steps;
 
 typedef struct {
     wn_assignment assignment;
@@ -31,12 +31,12 @@ typedef struct {
     bool is_opaque;      /* Binding it again gives another expression, so it is recognized by its spelling. */
 } wn_group_key;
 
-typedef WN_LIST(uint32_t) wn_key_set; /* Indexes of group keys. */
-typedef WN_LIST(wn_key_set) wn_key_sets;
+typedef WN_LIST(uint32_t) wn_group_set; /* Indexes of group keys. */
+typedef WN_LIST(wn_group_set) wn_group_sets;
 
 typedef struct {
     wn_column_id column;
-    wn_key_set keys;
+    wn_group_set keys;
 } wn_grouping_call;
 
 typedef struct {
@@ -52,8 +52,8 @@ struct wn_level {
 
     wn_steps input_steps; /* Below the grouping. */
     WN_LIST(wn_group_key) keys;
-    wn_key_sets grouping_sets; /* None without GROUP BY. */
-    wn_expr_list written_keys; /* With several sets: the expressions, as written, that are keys. */
+    wn_group_sets grouping_sets; /* None without GROUP BY. */
+    wn_expr_list written_keys;   /* With several sets: the expressions, as written, that are keys. */
     WN_LIST(wn_aggregate) aggregates;
     WN_LIST(wn_grouping_call) grouping_calls;
     /* The first use of a FROM column that is an error if the SELECT turns out to be grouped. */

@@ -13,9 +13,7 @@ enum { PARSER_BYTES_PER_TOKEN = 400, PARSER_BYTES_PER_BYTE = 6 };
 
 /* Each skip_ function takes the start of a token, and gives its end, or `end` when it is unfinished. */
 
-static bool is_letter(char byte) {
-    return (unsigned char)byte >= 0x80 || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
+static bool is_letter(char byte) { return (unsigned char)byte >= 0x80 || byte == '_' || wn_is_letter(byte); }
 
 static bool starts_with(const char *at, const char *end, const char pair[static 2]) {
     return end - at >= 2 && at[0] == pair[0] && at[1] == pair[1];

@@ -107,13 +107,12 @@ typedef struct {
 
 typedef struct {
     const wn_table *table;
-    WN_LIST(uint32_t) columns; /* For each field of a line, the table's column. */
+    wn_column_list columns; /* For each field of a line, the table's column. */
     bool lists_columns;
     const char *path; /* Or a pattern. NULL for STDIN. */
     const struct wn_csv_options *options;
-    bool needs_query; /* Defaults or CHECK constraints apply, so rows go through wn_bind_copied_rows. */
-    bool is_serial;   /* One of those calls a function that is not shippable, so one thread loads. */
-    bool has_old_values;
+    bool needs_query;              /* Defaults or CHECK constraints apply, so rows go through wn_bind_copied_rows. */
+    bool is_serial;                /* One of those calls a function that is not shippable, so one thread loads. */
     const wn_partition *partition; /* When the statement names one. Then it needs a query too. */
 } wn_copy_from;
 

@@ -1,18 +1,19 @@
 /* Nearness of names is the number of bytes to insert, delete, change or swap, whatever the letter case. */
 #include "planner/sql/suggest.h"
 
-#include <ctype.h>
+#include "core/values/scanner.h"
+#include "planner/sql/parse.h"
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_NAME_BYTES = 63, MAX_DISTANCE = 3 };
+enum { MAX_DISTANCE = 3 };
 
-static bool same_letter(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
+static bool same_letter(char a, char b) { return wn_ascii_lower(a) == wn_ascii_lower(b); }
 
 static uint32_t edit_distance(const char *a, const char *b) {
-    const size_t a_size = strnlen(a, MAX_NAME_BYTES);
-    const size_t b_size = strnlen(b, MAX_NAME_BYTES);
-    uint8_t costs[MAX_NAME_BYTES + 1][MAX_NAME_BYTES + 1] = {0}; /* Between prefixes of each length. */
+    const size_t a_size = strnlen(a, WN_MAX_NAME_BYTES);
+    const size_t b_size = strnlen(b, WN_MAX_NAME_BYTES);
+    uint8_t costs[WN_MAX_NAME_BYTES + 1][WN_MAX_NAME_BYTES + 1] = {0}; /* Between prefixes of each length. */
     for (size_t i = 0; i <= a_size; i++) costs[i][0] = (uint8_t)i;
     for (size_t j = 0; j <= b_size; j++) costs[0][j] = (uint8_t)j;
     for (size_t i = 1; i <= a_size; i++) {

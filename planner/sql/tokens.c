@@ -5,7 +5,7 @@
 #include "core/values/utf8.h"
 #include "planner/sql/parse.h"
 
-#include <strings.h>
+#include "core/values/scanner.h"
 
 /* libpg_query drops the SQLSTATE, so the few that are not 42601 are told by their messages. */
 static const char *sqlstate_of(const char *message) {
@@ -25,7 +25,7 @@ static const char *sqlstate_of(const char *message) {
 winnow_status wn_fail_parse(const PgQueryError *error, const char *sql, winnow_error *err) {
     int32_t position = WN_NO_POSITION;
     if (error->cursorpos > 0) /* In characters, from 1. */
-        position = (int32_t)wn_utf8_prefix((wn_text){sql, strlen(sql)}, (size_t)error->cursorpos - 1).size;
+        position = (int32_t)wn_utf8_prefix(wn_text_of(sql), (size_t)error->cursorpos - 1).size;
     return wn_fail(err, sqlstate_of(error->message), position, "%s", error->message);
 }
 
@@ -74,12 +74,18 @@ uint32_t wn_token_from(const wn_tokens *tokens, int32_t position) {
     return index;
 }
 
+bool wn_token_is_word(const wn_tokens *tokens, uint32_t index, const char *word) {
+    if (index >= tokens->count) return false;
+    const PgQuery__ScanToken *token = tokens->items[index];
+    return wn_text_is_word(wn_text_between(tokens->sql + token->start, tokens->sql + token->end), word);
+}
+
 static bool spells(const wn_tokens *tokens, uint32_t index, const char *name) {
     const PgQuery__ScanToken *token = tokens->items[index];
     const char *text = tokens->sql + token->start;
     const size_t size = (size_t)(token->end - token->start);
     if (*text == '"') return size == strlen(name) + 2 && strncmp(text + 1, name, size - 2) == 0;
-    return size == strlen(name) && strncasecmp(text, name, size) == 0;
+    return wn_token_is_word(tokens, index, name);
 }
 
 int32_t wn_using_position(const wn_tokens *tokens, int32_t position, const char *name) {

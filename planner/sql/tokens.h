@@ -32,6 +32,8 @@ uint32_t wn_token_from(const wn_tokens *tokens, int32_t position);
 /* The position of the name in the first list of USING after `position` that has it; else `position` itself. */
 int32_t wn_using_position(const wn_tokens *tokens, int32_t position, const char *name);
 
+/* Whether the token is spelled so, in any letter case. False beyond either end. */
+bool wn_token_is_word(const wn_tokens *tokens, uint32_t index, const char *word);
 /* Whether the token can name a column or a table. */
 bool wn_token_is_name(const wn_tokens *tokens, uint32_t index);
 bool wn_token_is_set_operator(PgQuery__Token token);

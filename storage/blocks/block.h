@@ -47,10 +47,6 @@ typedef struct wn_block_storage {
 
 #define WN_NO_KEYS ((wn_range){WN_INT128_MAX, WN_INT128_MIN})
 
-static inline wn_range wn_keys_union(wn_range a, wn_range b) {
-    return (wn_range){WN_MIN(a.min, b.min), WN_MAX(a.max, b.max)};
-}
-
 static inline uint32_t wn_batch_count(uint32_t row_count) { return (row_count + WN_BATCH_ROWS - 1) / WN_BATCH_ROWS; }
 
 static inline uint32_t wn_batch_size(uint32_t row_count, uint32_t batch) {

@@ -104,8 +104,8 @@ static void decode_32(const wn_stream *stream, wn_block_rows rows, uint32_t *out
     case WN_STREAM_DELTA:
         for (uint32_t index = 0; index < rows.count; index += WN_LANES) {
             wn_u32x16 *values = (wn_u32x16 *)(out + index);
-            if (rows.positions) *values += wn_simd_gather(table, positions_at(rows, index) / WN_FRAME_ROWS * 2);
-            else *values += (uint32_t)stream->table[(rows.first + index) / WN_FRAME_ROWS];
+            if (rows.positions) *values += wn_simd_gather(table, positions_at(rows, index) / WN_STREAM_FRAME_ROWS * 2);
+            else *values += (uint32_t)stream->table[(rows.first + index) / WN_STREAM_FRAME_ROWS];
         }
         return;
     case WN_STREAM_DICTIONARY:
@@ -132,13 +132,13 @@ static void add_frames(const wn_stream *stream, wn_block_rows rows, const uint32
     if (rows.positions) {
         for (uint32_t index = 0; index < rows.count; index++) {
             // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): vector stores filled the numbers.
-            out[index] = (int64_t)(table[rows.positions[index] / WN_FRAME_ROWS] + stream->step * numbers[index]);
+            out[index] = (int64_t)(table[rows.positions[index] / WN_STREAM_FRAME_ROWS] + stream->step * numbers[index]);
         }
         return;
     }
-    for (uint32_t index = 0; index < rows.count; index += WN_FRAME_ROWS) {
-        widen(numbers + index, NULL, WN_MIN(rows.count - index, (uint32_t)WN_FRAME_ROWS),
-              table[(rows.first + index) / WN_FRAME_ROWS], stream->step, out + index);
+    for (uint32_t index = 0; index < rows.count; index += WN_STREAM_FRAME_ROWS) {
+        widen(numbers + index, NULL, WN_MIN(rows.count - index, (uint32_t)WN_STREAM_FRAME_ROWS),
+              table[(rows.first + index) / WN_STREAM_FRAME_ROWS], stream->step, out + index);
     }
 }
 

@@ -22,8 +22,8 @@ static bool to_64_bits(wn_layout layout, const void *values, uint32_t count, int
 }
 
 static bool scale_floats(const double *values, uint32_t count, double scale, bool is_real, int64_t *restrict out) {
-    for (size_t first = 0; first < count; first += WN_FRAME_ROWS) {
-        const size_t end = WN_MIN(first + WN_FRAME_ROWS, count);
+    for (size_t first = 0; first < count; first += WN_STREAM_FRAME_ROWS) {
+        const size_t end = WN_MIN(first + WN_STREAM_FRAME_ROWS, count);
         uint64_t wrong = 0;
         for (size_t row = first; row < end; row++) {
             const double scaled = values[row] * scale;
@@ -41,16 +41,16 @@ static bool scale_floats(const double *values, uint32_t count, double scale, boo
 static void survey_values(wn_survey *survey) {
     int64_t changes = 0;
     int64_t descents = 0;
-    for (size_t frame = 0; frame * WN_FRAME_ROWS < survey->count; frame++) {
-        const int64_t *values = survey->values + frame * WN_FRAME_ROWS;
+    for (size_t frame = 0; frame * WN_STREAM_FRAME_ROWS < survey->count; frame++) {
+        const int64_t *values = survey->values + frame * WN_STREAM_FRAME_ROWS;
         int64_t min = INT64_MAX;
         int64_t max = INT64_MIN;
 #pragma clang loop interleave_count(2)
-        for (size_t row = 0; row < WN_FRAME_ROWS; row++) {
+        for (size_t row = 0; row < WN_STREAM_FRAME_ROWS; row++) {
             min = WN_MIN(min, values[row]);
             max = WN_MAX(max, values[row]);
         }
-        for (size_t row = 0; row < WN_FRAME_ROWS; row++) {
+        for (size_t row = 0; row < WN_STREAM_FRAME_ROWS; row++) {
             changes += values[row] != values[row + 1];
             descents += values[row] > values[row + 1];
         }
@@ -93,7 +93,7 @@ static uint64_t inverse_of_odd(uint64_t odd) {
 }
 
 static bool divide(const wn_survey *survey, uint64_t step, uint32_t *restrict low, uint32_t *restrict high) {
-    const size_t count = wn_round_up(survey->count, WN_FRAME_ROWS);
+    const size_t count = wn_round_up(survey->count, WN_STREAM_FRAME_ROWS);
     const uint64_t *values = (const uint64_t *)survey->values;
     const uint64_t base = (uint64_t)survey->min;
     if (step == 1 && !high) {
@@ -115,7 +115,7 @@ static bool divide(const wn_survey *survey, uint64_t step, uint32_t *restrict lo
 }
 
 static void find_run_ends(const wn_survey *survey, uint64_t *run_ends) {
-    const size_t count = wn_round_up(survey->count, WN_FRAME_ROWS);
+    const size_t count = wn_round_up(survey->count, WN_STREAM_FRAME_ROWS);
     for (size_t row = 0; row < count; row += WN_LANES) {
         const int64_t *values = survey->values + row;
         const wn_mask ends = WN_MASK_OF(*(const wn_i64x16 *)values != *(const wn_i64x16 *)(values + 1));

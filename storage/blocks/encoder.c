@@ -58,20 +58,20 @@ static winnow_status begin_block(block *self, wn_block_form form, winnow_error *
         const bool only_nulls = nulls == wn_batch_size(self->row_count, batch);
         if (only_nulls) self->batch_ranges[batch] = WN_NO_KEYS;
         nulls_are_clustered |= self->validity && (nulls == 0 || only_nulls);
-        record->range = wn_keys_union(record->range, self->batch_ranges[batch]);
+        record->range = wn_range_hull(record->range, self->batch_ranges[batch]);
         widths += width_of(self->batch_ranges[batch]);
     }
     record->form = (uint8_t)form;
     record->is_clustered = nulls_are_clustered || widths < 0.75 * batch_count * width_of(record->range);
     wn_buffer *out = self->encoder->out;
-    WN_TRY(WN_APPEND(out, self->batch_ranges, record->is_clustered ? batch_count : 0, err));
-    return WN_APPEND(out, self->validity, self->validity ? wn_round_up(self->row_count, 64) / 64 : 0, err);
+    WN_TRY(WN_BUFFER_APPEND(out, self->batch_ranges, record->is_clustered ? batch_count : 0, err));
+    return WN_BUFFER_APPEND(out, self->validity, self->validity ? wn_round_up(self->row_count, 64) / 64 : 0, err);
 }
 
 static void bound_by_survey(block *self) {
-    for (uint32_t frame = 0; frame * WN_FRAME_ROWS < self->row_count; frame++) {
-        wn_range *range = &self->batch_ranges[frame * WN_FRAME_ROWS / WN_BATCH_ROWS];
-        *range = wn_keys_union(*range, (wn_range){self->survey.frame_min[frame], self->survey.frame_max[frame]});
+    for (uint32_t frame = 0; frame * WN_STREAM_FRAME_ROWS < self->row_count; frame++) {
+        wn_range *range = &self->batch_ranges[frame * WN_STREAM_FRAME_ROWS / WN_BATCH_ROWS];
+        *range = wn_range_hull(*range, (wn_range){self->survey.frame_min[frame], self->survey.frame_max[frame]});
     }
 }
 
@@ -130,7 +130,7 @@ static winnow_status encode_word_pairs(block *self, winnow_error *err) {
     for (uint32_t row = 0; row < self->row_count; row++) {
         const wn_int128 key = wn_order_key(self->layout, values[row]);
         wn_range *range = &self->batch_ranges[row / WN_BATCH_ROWS];
-        *range = wn_keys_union(*range, (wn_range){key, key});
+        *range = wn_range_hull(*range, (wn_range){key, key});
         descends |= row > 0 && key < previous;
         repeats |= row > 0 && key == previous;
         previous = key;
@@ -182,7 +182,7 @@ static winnow_status encode_floats(block *self, winnow_error *err) {
 
 static void describe_text(const block *self, wn_text text, wn_range *range) {
     const wn_int128 key = wn_text_prefix_key(text);
-    *range = wn_keys_union(*range, (wn_range){key, key});
+    *range = wn_range_hull(*range, (wn_range){key, key});
     wn_sketch_add(self->encoder->sketch, wn_hash_text(text));
 }
 
@@ -242,8 +242,8 @@ static winnow_status append_frames(const block *self, size_t largest_frame_bytes
         end.stored_end += (uint32_t)size_bytes;
         frames[batch] = end;
     }
-    WN_TRY(WN_APPEND(self->encoder->out, frames, batch_count, err));
-    return WN_APPEND(self->encoder->out, stored, end.stored_end, err);
+    WN_TRY(WN_BUFFER_APPEND(self->encoder->out, frames, batch_count, err));
+    return WN_BUFFER_APPEND(self->encoder->out, stored, end.stored_end, err);
 }
 
 static winnow_status encode_uncoded_text(block *self, winnow_error *err) {
@@ -309,7 +309,7 @@ static winnow_status wrap(const wn_block_encoder *encoder, size_t start, wn_bloc
     record->unwrapped_bytes = (uint32_t)unwrapped_bytes;
     record->wrapped_bytes = (uint32_t)size_bytes;
     out->size_bytes = start;
-    return WN_APPEND(out, frame, size_bytes, err);
+    return WN_BUFFER_APPEND(out, frame, size_bytes, err);
 }
 
 winnow_status wn_block_encode(const wn_block_encoder *encoder, const wn_vector *vector, uint32_t row_count,

@@ -4,7 +4,7 @@
 #include "core/sketch.h"
 #include "storage/blocks/stream.h"
 
-/* Unless noted, arrays are padded to a multiple of WN_FRAME_ROWS, and the padding is processed too. */
+/* Unless noted, arrays are padded to a multiple of WN_STREAM_FRAME_ROWS, and the padding is processed too. */
 typedef struct {
     /* Converts exactly `count` values in an integer layout. False if some do not fit. */
     bool (*to_64_bits)(wn_layout layout, const void *values, uint32_t count, int64_t *out);

@@ -18,11 +18,11 @@ winnow_status wn_sketch_append(wn_buffer *out, const wn_sketch *sketch, winnow_e
         memcpy(&word, sketch->ranks + first, sizeof word);
         for (size_t index = first; word; index++, word >>= 8) {
             if (!(uint8_t)word) continue;
-            if (count == MAX_SPARSE_REGISTERS) return WN_APPEND(out, sketch, 1, err);
+            if (count == MAX_SPARSE_REGISTERS) return WN_BUFFER_APPEND(out, sketch, 1, err);
             set[count++] = (set_register){(uint16_t)index, (uint8_t)word};
         }
     }
-    return WN_APPEND(out, set, count, err);
+    return WN_BUFFER_APPEND(out, set, count, err);
 }
 
 void wn_sketch_merge_stored(wn_sketch *sketch, const uint8_t *bytes, size_t size_bytes) {

@@ -26,7 +26,9 @@ typedef struct {
 
 static size_t word_count(uint32_t bit_count) { return wn_round_up(bit_count, 64) / 64; }
 static size_t packed_bytes(uint32_t count, uint32_t width) { return word_count(count) * 8 * width; }
-static uint32_t frame_count(uint32_t row_count) { return (row_count + WN_FRAME_ROWS - 1) / WN_FRAME_ROWS; }
+static uint32_t frame_count(uint32_t row_count) {
+    return (row_count + WN_STREAM_FRAME_ROWS - 1) / WN_STREAM_FRAME_ROWS;
+}
 static uint64_t distance(int64_t from, int64_t to) { return (uint64_t)to - (uint64_t)from; }
 
 static size_t stream_bytes(const wn_stream_header *header) {
@@ -93,12 +95,12 @@ bool wn_stream_is_sound(const wn_stream *stream) {
 }
 
 int64_t *wn_stream_values(wn_arena *arena, uint32_t count) {
-    return wn_arena_alloc_raw(arena, wn_round_up(count, WN_FRAME_ROWS) + 1, sizeof(int64_t));
+    return wn_arena_alloc_raw(arena, wn_round_up(count, WN_STREAM_FRAME_ROWS) + 1, sizeof(int64_t));
 }
 
 void wn_stream_survey(int64_t *values, uint32_t count, wn_survey *survey) {
     WN_ASSERT(count > 0 && count <= WN_MAX_ROW_GROUP_ROWS);
-    for (size_t row = count; row <= wn_round_up(count, WN_FRAME_ROWS); row++) values[row] = values[count - 1];
+    for (size_t row = count; row <= wn_round_up(count, WN_STREAM_FRAME_ROWS); row++) values[row] = values[count - 1];
     survey->values = values;
     survey->count = count;
     wn_encode_best()->survey(survey);
@@ -133,7 +135,7 @@ static void set_widths(wn_stream_header *header, uint64_t largest) {
 
 static winnow_status draft_packed(wn_arena *scratch, const wn_survey *survey, draft *stream, winnow_error *err) {
     const uint64_t range = distance(survey->min, survey->max);
-    const size_t capacity = wn_round_up(survey->count, WN_FRAME_ROWS);
+    const size_t capacity = wn_round_up(survey->count, WN_STREAM_FRAME_ROWS);
     WN_NEW_RAW(stream->low, capacity, scratch, err);
     if (range > UINT32_MAX) WN_NEW_RAW(stream->high, capacity, scratch, err);
 
@@ -167,7 +169,7 @@ static wn_stream_header delta_header(wn_stream_header header, const wn_survey *s
 
 static winnow_status redraft_as_runs(wn_arena *scratch, const wn_survey *survey, draft *stream, winnow_error *err) {
     const wn_encode_kernels *kernels = wn_encode_best();
-    WN_NEW_RAW(stream->run_ends, wn_round_up(survey->count, WN_FRAME_ROWS) / 64, scratch, err);
+    WN_NEW_RAW(stream->run_ends, wn_round_up(survey->count, WN_STREAM_FRAME_ROWS) / 64, scratch, err);
     kernels->find_run_ends(survey, stream->run_ends);
     kernels->keep_run_ends(stream->low, survey->count, stream->run_ends);
     if (stream->high) kernels->keep_run_ends(stream->high, survey->count, stream->run_ends);
@@ -179,8 +181,8 @@ static winnow_status redraft_as_delta(wn_arena *scratch, const wn_survey *survey
     for (size_t frame = 0; frame < stream->header.table_count; frame++) {
         stream->table[frame] = survey->frame_min[frame];
         const uint32_t start = (uint32_t)(distance(survey->min, survey->frame_min[frame]) / stream->header.step);
-        uint32_t *numbers = stream->low + frame * WN_FRAME_ROWS;
-        for (size_t row = 0; row < WN_FRAME_ROWS; row++) numbers[row] -= start;
+        uint32_t *numbers = stream->low + frame * WN_STREAM_FRAME_ROWS;
+        for (size_t row = 0; row < WN_STREAM_FRAME_ROWS; row++) numbers[row] -= start;
     }
     return WINNOW_OK;
 }
@@ -192,7 +194,7 @@ static winnow_status draft_dictionary(wn_arena *scratch, const wn_survey *survey
     uint16_t *slots; /* Entry numbers plus 1. */
     WN_NEW(slots, slot_mask + 1, scratch, err);
     WN_NEW_RAW(stream->table, limit, scratch, err);
-    WN_NEW_RAW(stream->low, wn_round_up(survey->count, WN_FRAME_ROWS), scratch, err);
+    WN_NEW_RAW(stream->low, wn_round_up(survey->count, WN_STREAM_FRAME_ROWS), scratch, err);
     uint32_t count = 0;
     for (uint32_t row = 0; row < survey->count; row++) {
         const int64_t value = survey->values[row];
@@ -236,7 +238,7 @@ static winnow_status redraft_smaller(wn_arena *scratch, const wn_survey *survey,
 }
 
 static winnow_status append_runs(wn_buffer *out, const uint64_t *run_ends, size_t words, winnow_error *err) {
-    WN_TRY(WN_APPEND(out, run_ends, words, err));
+    WN_TRY(WN_BUFFER_APPEND(out, run_ends, words, err));
     uint16_t *counts;
     WN_TRY_ALLOC(counts, wn_buffer_extend(out, words * sizeof *counts), err);
     for (size_t word = 1; word < words; word++) {
@@ -264,8 +266,8 @@ winnow_status wn_stream_append(wn_buffer *out, wn_arena *scratch, const wn_surve
         WN_TRY(redraft_smaller(scratch, survey, &stream, err));
     }
     const wn_stream_header *header = &stream.header;
-    WN_TRY(WN_APPEND(out, header, 1, err));
-    WN_TRY(WN_APPEND(out, stream.table, header->table_count, err));
+    WN_TRY(WN_BUFFER_APPEND(out, header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, stream.table, header->table_count, err));
     if (stream.run_ends) WN_TRY(append_runs(out, stream.run_ends, word_count(header->row_count), err));
     WN_TRY(append_packed(out, stream.low, header->number_count, header->low_width, err));
     return append_packed(out, stream.high, header->number_count, header->high_width, err);

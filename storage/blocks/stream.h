@@ -6,13 +6,13 @@
 #include "storage/block_reader.h"
 #include "storage/medium/sections.h"
 
-enum { WN_FRAME_ROWS = 128, WN_MAX_FRAMES = WN_MAX_ROW_GROUP_ROWS / WN_FRAME_ROWS };
+enum { WN_STREAM_FRAME_ROWS = 128, WN_MAX_FRAMES = WN_MAX_ROW_GROUP_ROWS / WN_STREAM_FRAME_ROWS };
 
 /* Number n is low[n] + 2^32 * high[n], from two packed arrays. Most often `high` has width 0. */
 typedef enum {
     WN_STREAM_PACKED,     /* base + step * number[row]. A constant has width 0. */
     WN_STREAM_RUNS,       /* base + step * number[runs that end before the row] */
-    WN_STREAM_DELTA,      /* table[row / WN_FRAME_ROWS] + step * number[row] */
+    WN_STREAM_DELTA,      /* table[row / WN_STREAM_FRAME_ROWS] + step * number[row] */
     WN_STREAM_DICTIONARY, /* table[number[row]] */
 } wn_stream_kind;
 

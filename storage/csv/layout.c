@@ -24,7 +24,7 @@ static bool has_space_after_delimiters(const wn_csv_sample *table, const wn_csv_
 static bool is_value(wn_text text) {
     wn_csv_tally tally = {0};
     wn_csv_tally_add(&tally, (wn_datum){.value.text = text}, WN_DATES_UNSETTLED);
-    wn_scanner digits = wn_scan(text);
+    wn_scanner digits = wn_scanner_of(text);
     wn_scan_while(&digits, wn_is_digit);
     if (text.size == 1 && wn_is_letter(text.data[0])) return false;
     return text.size && (wn_scan_done(&digits) || !(tally.seen & (WN_SEEN_TEXT | WN_SEEN_NOT_FINITE)));

@@ -56,7 +56,7 @@ static bool read_exponent(wn_scanner *scanner, wn_spelled_number *number) {
 
 bool wn_spelled_number_read(wn_text text, char decimal_separator, wn_spelled_number *number) {
     if (text.size > LONGEST_NUMBER) return false;
-    wn_scanner scanner = wn_scan(text);
+    wn_scanner scanner = wn_scanner_of(text);
     *number = (wn_spelled_number){.looks_like_code = wn_scan_peek(&scanner, 0) == '+'};
     number->is_negative = accept_text(&scanner, WN_TEXT("\u2212")) || wn_scan_sign(&scanner);
     if (number->is_negative) number->plain[number->plain_size++] = '-';

@@ -151,16 +151,16 @@ static uint32_t sightings_in_shape(wn_text value, wn_date_order given_order) {
         /* 1.2.10 and 10-11-12 are as likely a version and a code. */
         const bool is_full_width = date.rest.data - value.data == sizeof "00.00.00" - 1;
         if (date.has_short_year && date.separator != '/' && !(is_full_width && given_order)) return WN_SEEN_TEXT;
-        return sightings_after_date(wn_scan(date.rest)) | WN_SEEN_YEAR_LAST |
+        return sightings_after_date(wn_scanner_of(date.rest)) | WN_SEEN_YEAR_LAST |
                (date.parts[0] > 12 ? WN_SEEN_DAY_FIRST : 0) | (date.parts[1] > 12 ? WN_SEEN_MONTH_FIRST : 0) |
                (date.separator == '.' ? WN_SEEN_DOTTED_DATE : 0);
     }
-    wn_scanner scanner = wn_scan(value);
+    wn_scanner scanner = wn_scanner_of(value);
     if (skip_year_first(&scanner)) return sightings_after_date(scanner);
-    scanner = wn_scan(value);
+    scanner = wn_scanner_of(value);
     /* 3:45 is as likely a duration or a score. */
     if (skip_time(&scanner)) return wn_scan_done(&scanner) && value.size > 4 ? WN_SEEN_TIME : WN_SEEN_TEXT;
-    scanner = wn_scan(value);
+    scanner = wn_scanner_of(value);
     return skip_named_month(&scanner) ? sightings_after_date(scanner) : WN_SEEN_TEXT;
 }
 

@@ -40,8 +40,8 @@ winnow_status wn_page_write(wn_medium *medium, wn_arena *scratch, const wn_index
     while ((last_row - record->first_row) >> (8 * header.row_bytes - 1)) header.row_bytes++;
 
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, &header, 1, err));
-    WN_TRY(WN_APPEND(&out, entries[0].key.data, header.prefix_bytes, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, &header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, entries[0].key.data, header.prefix_bytes, err));
     WN_TRY(append_suffixes(&out, &header, entries, err));
     uint8_t *rows;
     WN_TRY_ALLOC(rows, wn_buffer_extend(&out, (size_t)count * header.row_bytes), err);

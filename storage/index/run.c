@@ -22,35 +22,36 @@ static winnow_status read_part(const wn_index *index, wn_part part, const uint8_
     return wn_medium_read(index->medium, 0, part, bytes, err, "index \"%s\"", index->definition->name);
 }
 
-winnow_status wn_run_read_page(const wn_index *index, const wn_run *run, size_t number, wn_page *page,
-                               winnow_error *err) {
+winnow_status wn_index_run_read_page(const wn_index *index, const wn_index_run *run, size_t number, wn_page *page,
+                                     winnow_error *err) {
     const uint8_t *bytes;
     WN_TRY(read_part(index, run->pages[number].part, &bytes, err));
     return wn_page_open(wn_part_sections(run->pages[number].part, bytes), run->first_row + run->pages[number].first_row,
                         page, err);
 }
 
-winnow_status wn_run_open(const wn_index *index, wn_part stored, uint64_t first_row, wn_run *run, winnow_error *err) {
+winnow_status wn_index_run_open(const wn_index *index, wn_part stored, uint64_t first_row, wn_index_run *run,
+                                winnow_error *err) {
     const uint8_t *bytes;
     WN_TRY(read_part(index, stored, &bytes, err));
-    *run = (wn_run){(const wn_page_record *)bytes, stored.extent.size_bytes / sizeof(wn_page_record), first_row};
+    *run = (wn_index_run){(const wn_page_record *)bytes, stored.extent.size_bytes / sizeof(wn_page_record), first_row};
     return WINNOW_OK;
 }
 
-winnow_status wn_run_discard(const wn_index *index, wn_part stored, winnow_error *err) {
-    wn_run run;
+winnow_status wn_index_run_discard(const wn_index *index, wn_part stored, winnow_error *err) {
+    wn_index_run run;
     /* A damaged index can still be dropped, though the space of its pages is then lost. */
-    if (wn_run_open(index, stored, 0, &run, err) != WINNOW_OK) run.page_count = 0;
+    if (wn_index_run_open(index, stored, 0, &run, err) != WINNOW_OK) run.page_count = 0;
     for (size_t i = 0; i < run.page_count; i++) WN_TRY(wn_medium_discard(index->medium, run.pages[i].part.extent, err));
     return wn_medium_discard(index->medium, stored.extent, err);
 }
 
-winnow_status wn_run_move_down(const wn_index *index, wn_arena *scratch, wn_part *stored, bool *moved,
-                               winnow_error *err) {
-    wn_run run;
-    WN_TRY(wn_run_open(index, *stored, 0, &run, err));
+winnow_status wn_index_run_move_down(const wn_index *index, wn_arena *scratch, wn_part *stored, bool *moved,
+                                     winnow_error *err) {
+    wn_index_run run;
+    WN_TRY(wn_index_run_open(index, *stored, 0, &run, err));
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, run.pages, run.page_count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, run.pages, run.page_count, err));
     wn_page_record *pages = (wn_page_record *)out.data;
     bool changed = false;
     for (size_t i = 0; i < run.page_count; i++)
@@ -62,13 +63,13 @@ winnow_status wn_run_move_down(const wn_index *index, wn_arena *scratch, wn_part
 }
 
 /* The first page whose last key is not before the prefix; the page count if there is none. */
-static winnow_status find_page(const wn_index *index, const wn_run *run, wn_text prefix, size_t *number,
+static winnow_status find_page(const wn_index *index, const wn_index_run *run, wn_text prefix, size_t *number,
                                winnow_error *err) {
     *number = 0;
     for (size_t end = run->page_count; *number < end;) {
         const size_t middle = *number + (end - *number) / 2;
         wn_page page;
-        WN_TRY(wn_run_read_page(index, run, middle, &page, err));
+        WN_TRY(wn_index_run_read_page(index, run, middle, &page, err));
         if (wn_page_compare(&page, page.header.count - 1, prefix) < 0) *number = middle + 1;
         else end = middle;
     }
@@ -85,13 +86,13 @@ static uint32_t find_position(const wn_page *page, wn_text prefix) {
     return position;
 }
 
-winnow_status wn_run_find(const wn_index *index, const wn_run *run, const wn_run_search *search, wn_arena *arena,
-                          wn_row_ids *rows, winnow_error *err) {
+winnow_status wn_index_run_find(const wn_index *index, const wn_index_run *run, const wn_index_run_search *search,
+                                wn_arena *arena, wn_row_ids *rows, winnow_error *err) {
     size_t number;
     WN_TRY(find_page(index, run, search->low, &number, err));
     for (; number < run->page_count; number++) {
         wn_page page;
-        WN_TRY(wn_run_read_page(index, run, number, &page, err));
+        WN_TRY(wn_index_run_read_page(index, run, number, &page, err));
         for (uint32_t position = find_position(&page, search->low); position < page.header.count; position++) {
             if (rows->count >= search->most_rows || wn_page_compare(&page, position, search->high) > 0)
                 return WINNOW_OK;
@@ -161,14 +162,14 @@ static winnow_status make_sorted_entries(const wn_index *index, wn_arena *arena,
 }
 
 /* The entries are sorted, so one page of the run serves until they pass its last key. */
-static winnow_status check_absent(const wn_index *index, wn_arena *arena, const wn_run *run,
+static winnow_status check_absent(const wn_index *index, wn_arena *arena, const wn_index_run *run,
                                   const wn_index_entry *entries, uint32_t count, winnow_error *err) {
     for (uint32_t next = 0; next < count;) {
         size_t number;
         WN_TRY(find_page(index, run, entries[next].key, &number, err));
         if (number == run->page_count) break;
         wn_page page;
-        WN_TRY(wn_run_read_page(index, run, number, &page, err));
+        WN_TRY(wn_index_run_read_page(index, run, number, &page, err));
         for (; next < count; next++) {
             const uint32_t position = find_position(&page, entries[next].key);
             if (position == page.header.count) break;
@@ -181,8 +182,9 @@ static winnow_status check_absent(const wn_index *index, wn_arena *arena, const 
     return WINNOW_OK;
 }
 
-winnow_status wn_run_build(const wn_index *index, wn_arena *arena, const wn_relation *rows, const wn_run *others,
-                           uint32_t other_count, wn_run *run, winnow_error *err) {
+winnow_status wn_index_run_build(const wn_index *index, wn_arena *arena, const wn_relation *rows,
+                                 const wn_index_run *others, uint32_t other_count, wn_index_run *run,
+                                 winnow_error *err) {
     wn_index_entry *entries;
     WN_NEW_RAW(entries, rows->row_count, arena, err);
     WN_TRY(make_sorted_entries(index, arena, rows, entries, err));
@@ -198,17 +200,17 @@ winnow_status wn_run_build(const wn_index *index, wn_arena *arena, const wn_rela
         WN_TRY(add_entry(&writer, entries[i], err));
     }
     WN_TRY(end_page(&writer, err));
-    *run = (wn_run){writer.pages.items, writer.pages.count};
+    *run = (wn_index_run){writer.pages.items, writer.pages.count};
     return WINNOW_OK;
 }
 
-winnow_status wn_run_keep(wn_arena *arena, wn_run *run, winnow_error *err) {
+winnow_status wn_index_run_keep(wn_arena *arena, wn_index_run *run, winnow_error *err) {
     WN_TRY_ALLOC(run->pages, WN_COPY(arena, run->pages, run->page_count, 0), err);
     return WINNOW_OK;
 }
 
 typedef struct {
-    const wn_run *run;
+    const wn_index_run *run;
     size_t page_number;
     wn_page page;
     uint32_t position;
@@ -226,7 +228,7 @@ typedef struct {
 } merger;
 
 static winnow_status load_entry(const run_writer *writer, cursor *at, winnow_error *err) {
-    if (at->position == 0) WN_TRY(wn_run_read_page(writer->index, at->run, at->page_number, &at->page, err));
+    if (at->position == 0) WN_TRY(wn_index_run_read_page(writer->index, at->run, at->page_number, &at->page, err));
     at->entry = wn_page_entry(&at->page, at->position);
     const size_t prefix_bytes = at->page.header.prefix_bytes;
     const size_t size_bytes = prefix_bytes + at->entry.key.size;
@@ -300,8 +302,8 @@ static winnow_status replace_least(merger *merge, winnow_error *err) {
     return WINNOW_OK;
 }
 
-winnow_status wn_run_merge(const wn_index *index, wn_arena *scratch, const wn_run *runs, uint32_t count,
-                           wn_part *stored, winnow_error *err) {
+winnow_status wn_index_run_merge(const wn_index *index, wn_arena *scratch, const wn_index_run *runs, uint32_t count,
+                                 wn_part *stored, winnow_error *err) {
     merger merge = {{index, scratch}, .count = count, .has_one_run = count == 1};
     WN_TRY(wn_arena_create_child(scratch, &merge.writer.page_arena, err));
     WN_NEW(merge.heap, count, scratch, err);
@@ -317,6 +319,6 @@ winnow_status wn_run_merge(const wn_index *index, wn_arena *scratch, const wn_ru
     }
     WN_TRY(end_page(&merge.writer, err));
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, merge.writer.pages.items, merge.writer.pages.count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, merge.writer.pages.items, merge.writer.pages.count, err));
     return wn_medium_write_part(index->medium, &out, stored, err);
 }

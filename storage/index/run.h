@@ -17,36 +17,38 @@ typedef struct {
     const wn_page_record *pages;
     size_t page_count;
     uint64_t first_row; /* Added to the pages' rows. */
-} wn_run;
+} wn_index_run;
 
 /* Writes the pages for a row group, of which only the key columns are read. Their list is left in the arena.
  * A unique index refuses keys that repeat, or that are in one of the `others`. */
-winnow_status wn_run_build(const wn_index *index, wn_arena *arena, const wn_relation *rows, const wn_run *others,
-                           uint32_t other_count, wn_run *run, winnow_error *err);
+winnow_status wn_index_run_build(const wn_index *index, wn_arena *arena, const wn_relation *rows,
+                                 const wn_index_run *others, uint32_t other_count, wn_index_run *run,
+                                 winnow_error *err);
 
 /* Copies the list of pages to the arena. */
-winnow_status wn_run_keep(wn_arena *arena, wn_run *run, winnow_error *err);
+winnow_status wn_index_run_keep(wn_arena *arena, wn_index_run *run, winnow_error *err);
 
 /* Merges runs, whose pages it reuses or discards, and stores the result's list of pages. A unique index refuses a key
  * that is in two of them. */
-winnow_status wn_run_merge(const wn_index *index, wn_arena *scratch, const wn_run *runs, uint32_t count,
-                           wn_part *stored, winnow_error *err);
+winnow_status wn_index_run_merge(const wn_index *index, wn_arena *scratch, const wn_index_run *runs, uint32_t count,
+                                 wn_part *stored, winnow_error *err);
 
-winnow_status wn_run_open(const wn_index *index, wn_part stored, uint64_t first_row, wn_run *run, winnow_error *err);
-winnow_status wn_run_read_page(const wn_index *index, const wn_run *run, size_t number, wn_page *page,
-                               winnow_error *err);
-winnow_status wn_run_discard(const wn_index *index, wn_part stored, winnow_error *err);
+winnow_status wn_index_run_open(const wn_index *index, wn_part stored, uint64_t first_row, wn_index_run *run,
+                                winnow_error *err);
+winnow_status wn_index_run_read_page(const wn_index *index, const wn_index_run *run, size_t number, wn_page *page,
+                                     winnow_error *err);
+winnow_status wn_index_run_discard(const wn_index *index, wn_part stored, winnow_error *err);
 
 /* Moves the run towards the start of the file, where that helps. */
-winnow_status wn_run_move_down(const wn_index *index, wn_arena *scratch, wn_part *stored, bool *moved,
-                               winnow_error *err);
+winnow_status wn_index_run_move_down(const wn_index *index, wn_arena *scratch, wn_part *stored, bool *moved,
+                                     winnow_error *err);
 
 /* The keys from the first that could start with `low` to the last that could start with `high`. */
 typedef struct {
     wn_text low, high;
     uint32_t most_rows;
-} wn_run_search;
+} wn_index_run_search;
 
 /* Adds the ids of the live rows with those keys, until the list has `most_rows`. */
-winnow_status wn_run_find(const wn_index *index, const wn_run *run, const wn_run_search *search, wn_arena *arena,
-                          wn_row_ids *rows, winnow_error *err);
+winnow_status wn_index_run_find(const wn_index *index, const wn_index_run *run, const wn_index_run_search *search,
+                                wn_arena *arena, wn_row_ids *rows, winnow_error *err);

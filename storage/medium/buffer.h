@@ -33,7 +33,7 @@ static inline winnow_status wn_buffer_append_string(wn_buffer *buffer, const cha
     return wn_buffer_append(buffer, string, strlen(string) + 1, err);
 }
 
-#define WN_APPEND(buffer, items, count, err) wn_buffer_append(buffer, items, (count) * sizeof *(items), err)
+#define WN_BUFFER_APPEND(buffer, items, count, err) wn_buffer_append(buffer, items, (count) * sizeof *(items), err)
 
 /* A copy of an array, with room for some more items. NULL on failure. */
 void *wn_array_copy(wn_arena *arena, const void *items, size_t count, size_t spare_count, size_t item_bytes);

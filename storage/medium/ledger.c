@@ -179,9 +179,9 @@ winnow_status wn_ledger_close(wn_ledger *ledger, wn_commit *commit, const uint8_
 
     const uint32_t counts[2] = {ledger->holes.count, written_count};
     wn_buffer out = {ledger->arena};
-    WN_TRY(WN_APPEND(&out, counts, 2, err));
-    WN_TRY(WN_APPEND(&out, ledger->holes.items, ledger->holes.count, err));
-    WN_TRY(WN_APPEND(&out, ledger->written, written_count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, counts, 2, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, ledger->holes.items, ledger->holes.count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, ledger->written, written_count, err));
     if (!wn_buffer_extend(&out, wn_extent_footprint(size_bytes) - out.size_bytes)) return wn_fail_memory(err);
     *bytes = out.data;
     commit->ledger = (wn_part){{offset, size_bytes}, wn_checksum(out.data, size_bytes)};

@@ -1,8 +1,6 @@
 /* These are the conversions that UNION would make. */
 #include "storage/parquet/widening.h"
 
-static bool is_timestamp(wn_type type) { return type.id == WINNOW_TIMESTAMP || type.id == WINNOW_TIMESTAMPTZ; }
-
 static int whole_digits(wn_type type) {
     if (type.id == WINNOW_DECIMAL) return type.precision - type.scale;
     return type.id == WINNOW_BIGINT ? 19 : type.id == WINNOW_INTEGER ? 10 : 5;
@@ -13,7 +11,7 @@ bool wn_widen_type(wn_type *type, wn_type other) {
     const wn_type high = type->id <= other.id ? other : *type;
     if (wn_type_equal(low, high) || (wn_type_is_integer(low) && wn_type_is_integer(high)) ||
         (low.id == WINNOW_TEXT && high.id == WINNOW_BYTEA) ||
-        ((low.id == WINNOW_DATE || is_timestamp(low)) && is_timestamp(high))) {
+        ((low.id == WINNOW_DATE || wn_type_is_timestamp(low)) && wn_type_is_timestamp(high))) {
         *type = high;
     } else if (!wn_type_is_numeric(low) || !wn_type_is_numeric(high)) {
         return false;
@@ -28,7 +26,7 @@ bool wn_widen_type(wn_type *type, wn_type other) {
 
 wn_widening wn_widening_between(wn_type from, wn_type to) {
     if (wn_type_is_float(to)) return (wn_widening){wn_power_of_ten(from.scale), !wn_type_is_float(from)};
-    if (from.id == WINNOW_DATE && is_timestamp(to)) return (wn_widening){86400000000};
+    if (from.id == WINNOW_DATE && wn_type_is_timestamp(to)) return (wn_widening){86400000000};
     return (wn_widening){wn_power_of_ten((uint32_t)(to.scale - from.scale))};
 }
 

@@ -112,7 +112,7 @@ static void add_facts(wn_table_column *column, const wn_block *block, bool is_fi
     column->null_count += record->null_count;
     column->is_sorted &= record->is_sorted && (is_first || column->range.max <= range.min);
     column->is_strictly_sorted &= record->is_strictly_sorted && (is_first || column->range.max < range.min);
-    column->range = wn_keys_union(column->range, range);
+    column->range = wn_range_hull(column->range, range);
 }
 
 static double estimate_distinct(const wn_table_column *column, wn_layout layout, const wn_entry *entry,
@@ -189,7 +189,7 @@ static winnow_status load_sample(wn_entry *entry, uint32_t index, winnow_error *
         const wn_int128 value = wn_array_get(vector->layout, vector->values, row).integer;
         if (wn_vector_is_null(vector, row)) has_null = true;
         else if (wn_layout_is_integer(vector->layout))
-            vector->range = wn_keys_union(vector->range, (wn_range){value, value});
+            vector->range = wn_range_hull(vector->range, (wn_range){value, value});
     }
     if (!has_null) vector->validity = NULL;
     state->sample = vector;

@@ -86,7 +86,7 @@ winnow_status wn_column_append(wn_block_encoder encoder, const wn_column_content
     /* Groups that were deleted whole count, since the sample may still have their values. */
     record->is_coded = true;
     for (uint32_t i = 0; i < place_count; i++) record->is_coded &= wn_block_is_coded(&contents->blocks[i]);
-    WN_TRY(WN_APPEND(encoder.out, contents->blocks, place_count, err));
+    WN_TRY(WN_BUFFER_APPEND(encoder.out, contents->blocks, place_count, err));
     WN_TRY(wn_sketch_append(encoder.out, contents->sketch, err));
     record->manifest = wn_medium_seal(encoder.medium, encoder.out, start);
     WN_TRY(append_sample(encoder, contents, record, err));

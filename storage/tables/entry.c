@@ -53,7 +53,7 @@ static winnow_status append_column(wn_buffer *out, wn_column_definition column, 
     const stored_column stored = {
         identity.start, identity.increment, identity.used_count,    type.length,     (uint8_t)type.id,
         type.precision, type.scale,         (uint8_t)identity.kind, column.not_null, column.default_sql != NULL};
-    WN_TRY(WN_APPEND(out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
     WN_TRY(wn_buffer_append_string(out, column.name, err));
     return column.default_sql ? wn_buffer_append_string(out, column.default_sql, err) : WINNOW_OK;
 }
@@ -73,12 +73,12 @@ static winnow_status take_column(wn_sections *cursor, wn_column_definition *colu
 
 static winnow_status append_constraint(wn_buffer *out, const wn_constraint *constraint, winnow_error *err) {
     const stored_constraint stored = {constraint->kind, constraint->column_count};
-    WN_TRY(WN_APPEND(out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
     WN_TRY(wn_buffer_append_string(out, constraint->name, err));
-    WN_TRY(WN_APPEND(out, constraint->columns, constraint->column_count, err));
+    WN_TRY(WN_BUFFER_APPEND(out, constraint->columns, constraint->column_count, err));
     if (constraint->kind == WN_CONSTRAINT_CHECK) return wn_buffer_append_string(out, constraint->check_sql, err);
     WN_TRY(wn_buffer_append_string(out, constraint->referenced_table, err));
-    return WN_APPEND(out, constraint->referenced_columns, constraint->column_count, err);
+    return WN_BUFFER_APPEND(out, constraint->referenced_columns, constraint->column_count, err);
 }
 
 static winnow_status take_constraint(wn_sections *cursor, wn_constraint *constraint, winnow_error *err) {
@@ -99,7 +99,7 @@ static winnow_status take_constraint(wn_sections *cursor, wn_constraint *constra
 
 static winnow_status append_index(wn_buffer *out, const wn_index_definition *index, winnow_error *err) {
     const stored_index stored = {index->kind, index->key_count};
-    WN_TRY(WN_APPEND(out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
     WN_TRY(wn_buffer_append_string(out, index->name, err));
     return wn_keys_append(out, index->keys, index->key_count, err);
 }
@@ -129,7 +129,7 @@ winnow_status wn_entry_write_table(const wn_entry_home *home, wn_arena *scratch,
                                  .zstd_blocks = definition->zstd_blocks,
                                  .bloom_index_count = definition->layout.bloom_index_count};
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, &header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, &header, 1, err));
     WN_TRY(wn_buffer_append_string(&out, definition->name, err));
     for (uint32_t i = 0; i < header.column_count; i++) WN_TRY(append_column(&out, definition->columns[i], err));
     for (uint32_t i = 0; i < header.constraint_count; i++)
@@ -138,8 +138,9 @@ winnow_status wn_entry_write_table(const wn_entry_home *home, wn_arena *scratch,
     WN_TRY(wn_layout_append(&out, &definition->layout, err));
     for (uint32_t i = 0; i < header.bloom_index_count; i++)
         WN_TRY(append_index(&out, &definition->layout.bloom_indexes[i], err));
-    for (uint32_t i = 0; i < header.segment_count; i++) WN_TRY(WN_APPEND(&out, &contents->segments[i].record, 1, err));
-    WN_TRY(WN_APPEND(&out, contents->runs, (size_t)header.index_count * header.segment_count, err));
+    for (uint32_t i = 0; i < header.segment_count; i++)
+        WN_TRY(WN_BUFFER_APPEND(&out, &contents->segments[i].record, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, contents->runs, (size_t)header.index_count * header.segment_count, err));
     return wn_medium_write_part(home->medium, &out, part, err);
 }
 
@@ -147,7 +148,7 @@ winnow_status wn_entry_write_view(const wn_entry_home *home, wn_arena *scratch, 
                                   winnow_error *err) {
     const entry_header header = {view->column_count, .dependency_count = view->dependency_count, .is_view = true};
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, &header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, &header, 1, err));
     WN_TRY(wn_buffer_append_string(&out, view->name, err));
     WN_TRY(wn_buffer_append_string(&out, view->sql, err));
     for (uint32_t i = 0; i < view->column_count; i++) {
@@ -165,9 +166,9 @@ winnow_status wn_entry_write_function(const wn_entry_home *home, wn_arena *scrat
     const stored_attributes stored = {declared.cost, (uint8_t)declared.volatility, declared.is_shippable,
                                       declared.is_strict};
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, &header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, &header, 1, err));
     WN_TRY(wn_buffer_append_string(&out, function->key, err));
-    WN_TRY(WN_APPEND(&out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, &stored, 1, err));
     WN_TRY(wn_buffer_append_string(&out, function->name, err));
     WN_TRY(wn_buffer_append_string(&out, function->sql, err));
     return wn_medium_write_part(home->medium, &out, part, err);
@@ -188,9 +189,9 @@ static winnow_status take_function(wn_entry *entry, wn_sections cursor, winnow_e
 winnow_status wn_segment_write_directory(wn_medium *medium, wn_arena *scratch, wn_segment *segment,
                                          uint32_t column_count, winnow_error *err) {
     wn_buffer out = {scratch};
-    WN_TRY(WN_APPEND(&out, segment->groups, segment->record.group_count, err));
-    WN_TRY(WN_APPEND(&out, segment->columns, column_count, err));
-    WN_TRY(WN_APPEND(&out, segment->attachments, segment->record.attachment_count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, segment->groups, segment->record.group_count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, segment->columns, column_count, err));
+    WN_TRY(WN_BUFFER_APPEND(&out, segment->attachments, segment->record.attachment_count, err));
     WN_TRY(wn_medium_discard(medium, segment->record.directory.extent, err));
     return wn_medium_write_part(medium, &out, &segment->record.directory, err);
 }
@@ -424,13 +425,13 @@ void wn_entry_release(wn_entry *entry) {
     if (--entry->references == 0) wn_arena_destroy(entry->arena);
 }
 
-winnow_status wn_entry_open_runs(const wn_entry *entry, uint32_t index, wn_arena *arena, wn_run **runs,
+winnow_status wn_entry_open_runs(const wn_entry *entry, uint32_t index, wn_arena *arena, wn_index_run **runs,
                                  winnow_error *err) {
     const wn_index opened = wn_entry_index(entry, index);
     WN_NEW(*runs, entry->contents.segment_count, arena, err);
     for (uint32_t i = 0; i < entry->contents.segment_count; i++) {
-        WN_TRY(wn_run_open(&opened, wn_entry_run(entry, index, i), entry->contents.segments[i].first_row, &(*runs)[i],
-                           err));
+        WN_TRY(wn_index_run_open(&opened, wn_entry_run(entry, index, i), entry->contents.segments[i].first_row,
+                                 &(*runs)[i], err));
     }
     return WINNOW_OK;
 }

@@ -153,7 +153,7 @@ static inline wn_part wn_entry_run(const wn_entry *entry, uint32_t index, uint32
 }
 
 /* The index's run in each segment, with rows counted from the table's first. */
-winnow_status wn_entry_open_runs(const wn_entry *entry, uint32_t index, wn_arena *arena, wn_run **runs,
+winnow_status wn_entry_open_runs(const wn_entry *entry, uint32_t index, wn_arena *arena, wn_index_run **runs,
                                  winnow_error *err);
 
 /* The table's contents, with a copy of its segments that may be changed. */

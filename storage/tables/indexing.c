@@ -10,9 +10,9 @@ typedef struct {
     wn_task_runner runner;
     pthread_mutex_t lock; /* Guards the arena. */
     wn_arena *arena, *scratch;
-    wn_run *finished; /* For each segment so far. */
+    wn_index_run *finished; /* For each segment so far. */
     uint32_t segment;
-    wn_run *runs; /* For each of its groups. */
+    wn_index_run *runs; /* For each of its groups. */
 } index_builder;
 
 static winnow_status index_group(void *context, wn_arena *scratch, uint32_t group, winnow_error *err) {
@@ -24,11 +24,11 @@ static winnow_status index_group(void *context, wn_arena *scratch, uint32_t grou
         const uint32_t column = builder->index.definition->keys[i].column;
         WN_TRY(wn_column_load_group(builder->table, segment, column, group, scratch, &rows.vectors[column], err));
     }
-    wn_run *run = &builder->runs[group];
-    WN_TRY(wn_run_build(&builder->index, scratch, &rows, builder->finished, builder->segment, run, err));
+    wn_index_run *run = &builder->runs[group];
+    WN_TRY(wn_index_run_build(&builder->index, scratch, &rows, builder->finished, builder->segment, run, err));
     run->first_row = segment->groups[group].first_row;
     pthread_mutex_lock(&builder->lock);
-    const winnow_status status = wn_run_keep(builder->arena, run, err);
+    const winnow_status status = wn_index_run_keep(builder->arena, run, err);
     pthread_mutex_unlock(&builder->lock);
     return status;
 }
@@ -38,9 +38,9 @@ static winnow_status index_segment(index_builder *builder, wn_part *stored, winn
     const uint32_t group_count = segment->record.group_count;
     WN_NEW(builder->runs, group_count, builder->arena, err);
     WN_TRY(wn_run_segment_tasks(builder->runner, builder->table, segment, index_group, builder, err));
-    WN_TRY(wn_run_merge(&builder->index, builder->scratch, builder->runs, group_count, stored, err));
+    WN_TRY(wn_index_run_merge(&builder->index, builder->scratch, builder->runs, group_count, stored, err));
     wn_arena_reset(builder->scratch);
-    return wn_run_open(&builder->index, *stored, segment->first_row, &builder->finished[builder->segment], err);
+    return wn_index_run_open(&builder->index, *stored, segment->first_row, &builder->finished[builder->segment], err);
 }
 
 /* The table's contents, with copies of its indexes and runs that have room for one more index. */
@@ -76,7 +76,7 @@ winnow_status wn_table_add_index(wn_task_runner runner, wn_entry *table, const w
 winnow_status wn_table_discard_runs(const wn_entry *table, uint32_t index, uint32_t first_segment, winnow_error *err) {
     const wn_index discarded = wn_entry_index(table, index);
     for (uint32_t segment = first_segment; segment < table->contents.segment_count; segment++) {
-        WN_TRY(wn_run_discard(&discarded, wn_entry_run(table, index, segment), err));
+        WN_TRY(wn_index_run_discard(&discarded, wn_entry_run(table, index, segment), err));
     }
     return WINNOW_OK;
 }

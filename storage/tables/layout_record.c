@@ -57,7 +57,7 @@ static winnow_status append_bound(wn_buffer *out, wn_layout layout, wn_partition
         bytes = layout == WN_LAYOUT_TEXT ? flat.text : (wn_text){(const char *)&flat, wn_layout_bytes(layout)};
     }
     const stored_bound stored = {(uint32_t)bytes.size, (int8_t)bound.infinity, bound.datum.is_null};
-    WN_TRY(WN_APPEND(out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
     return wn_buffer_append(out, bytes.data, bytes.size, err);
 }
 
@@ -78,7 +78,7 @@ static winnow_status take_bound(wn_sections *cursor, wn_layout layout, wn_partit
 static winnow_status append_partition(wn_buffer *out, const wn_table_layout *layout, const wn_partition *partition,
                                       winnow_error *err) {
     const stored_partition stored = {partition->id, partition->bound_count};
-    WN_TRY(WN_APPEND(out, &stored, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
     if (partition->name) WN_TRY(wn_buffer_append_string(out, partition->name, err));
     for (uint32_t i = 0; i < partition->bound_count; i++)
         WN_TRY(append_bound(out, layout_of_bound(layout, i), partition->bounds[i], err));
@@ -103,12 +103,12 @@ static winnow_status take_partition(wn_arena *arena, wn_sections *cursor, const 
 winnow_status wn_layout_append(wn_buffer *out, const wn_table_layout *layout, winnow_error *err) {
     const layout_header header = {layout->partition_method, layout->partition_key_count, layout->partition_count,
                                   layout->sort_key_count};
-    WN_TRY(WN_APPEND(out, &header, 1, err));
+    WN_TRY(WN_BUFFER_APPEND(out, &header, 1, err));
     WN_TRY(wn_keys_append(out, layout->sort_keys, layout->sort_key_count, err));
     for (uint32_t i = 0; i < layout->partition_key_count; i++) {
         const wn_type type = layout->partition_keys[i].type;
         const stored_key stored = {type.length, (uint8_t)type.id, type.precision, type.scale};
-        WN_TRY(WN_APPEND(out, &stored, 1, err));
+        WN_TRY(WN_BUFFER_APPEND(out, &stored, 1, err));
         WN_TRY(wn_buffer_append_string(out, layout->partition_keys[i].sql, err));
     }
     for (uint32_t i = 0; i < layout->partition_count; i++)

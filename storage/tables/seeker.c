@@ -9,7 +9,7 @@ struct wn_seeker {
     wn_column_seeker *column; /* Either this, or the rest. */
     wn_arena *arena;
     wn_index index;
-    wn_run *runs;
+    wn_index_run *runs;
     uint32_t run_count;
     wn_datum *values;
     wn_key_buffer low, high;
@@ -53,7 +53,7 @@ winnow_status wn_seek(wn_seeker *seeker, const wn_seek_key *key, wn_row_ids *row
     }
     const bool is_range = key->least || key->greatest;
     const bool descends = is_range && columns[key->value_count].descending;
-    wn_run_search search = {.most_rows = key->most_rows};
+    wn_index_run_search search = {.most_rows = key->most_rows};
     WN_TRY(make_bound(seeker, key->value_count, descends ? key->greatest : key->least, &seeker->low, &search.low, err));
     search.high = search.low;
     if (is_range) {
@@ -61,6 +61,6 @@ winnow_status wn_seek(wn_seeker *seeker, const wn_seek_key *key, wn_row_ids *row
                           err));
     }
     for (uint32_t i = 0; i < seeker->run_count && rows->count < key->most_rows; i++)
-        WN_TRY(wn_run_find(&seeker->index, &seeker->runs[i], &search, seeker->arena, rows, err));
+        WN_TRY(wn_index_run_find(&seeker->index, &seeker->runs[i], &search, seeker->arena, rows, err));
     return WINNOW_OK;
 }

@@ -279,20 +279,20 @@ static winnow_status merge_runs(const segment *self, uint32_t number, wn_part *s
     const wn_index index = wn_entry_index(table, number);
     for (uint32_t i = 0; i < self->kept_count; i++) stored[i] = wn_entry_run(table, number, i);
 
-    wn_run *runs;
+    wn_index_run *runs;
     WN_NEW(runs, self->absorbed_count + self->new_count, self->scratch, err);
     uint32_t count = 0;
     uint64_t first_row = 0;
     for (uint32_t i = 0; i < self->absorbed_count; first_row += self->absorbed[i++].record.row_count) {
         const wn_part part = wn_entry_run(table, number, self->kept_count + i);
-        WN_TRY(wn_run_open(&index, part, first_row, &runs[count++], err));
+        WN_TRY(wn_index_run_open(&index, part, first_row, &runs[count++], err));
         WN_TRY(wn_medium_discard(index.medium, part.extent, err));
     }
     for (uint32_t i = 0; i < self->new_count; first_row += self->new_groups[i++].group.record.row_count) {
         runs[count] = self->new_groups[i].runs[number];
         runs[count++].first_row = first_row;
     }
-    WN_TRY(wn_run_merge(&index, self->scratch, runs, count, &stored[self->kept_count], err));
+    WN_TRY(wn_index_run_merge(&index, self->scratch, runs, count, &stored[self->kept_count], err));
     wn_arena_reset(self->scratch);
     return WINNOW_OK;
 }

@@ -31,7 +31,7 @@ typedef struct {
     uint64_t sequence;
     const wn_datum *sample; /* For each column, sample_count values, in the order of wn_sample_choose. */
     uint32_t sample_count;
-    const wn_run *runs; /* For each index. */
+    const wn_index_run *runs; /* For each index. */
 } wn_new_group;
 
 winnow_status wn_segment_writer_start(wn_segment_writer *writer, wn_arena *arena, wn_entry *table, winnow_error *err);

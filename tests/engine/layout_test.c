@@ -46,6 +46,7 @@ Test(layout, bounds_prune_partitions_at_plan_time_and_at_run_time) {
     cr_assert_eq(pruned_partitions("SELECT * FROM t WHERE n % 10 = 3"), 2);
     cr_assert_eq(pruned_partitions("SELECT * FROM t WHERE n % 10 IN (2, 8)"), 1);
     cr_assert_eq(pruned_partitions("SELECT * FROM t WHERE n > 5"), 0);
+    cr_assert_eq(pruned_partitions("SELECT count(DISTINCT n), count(DISTINCT note) FROM t WHERE n % 10 = 3"), 2);
     cr_assert_eq(partitions_read("SELECT min(note) FROM t_odd"), 1);
     cr_assert_eq(partitions_read("SELECT min(note) FROM t_rest"), 1);
     run_sql("CREATE TABLE digits AS SELECT 4 AS digit; SET runtime_filters = on; SET runtime_filter_wait_ms = 10000");

@@ -20,21 +20,9 @@ typedef struct {
     wn_assignment_list presence; /* When needed, a column that is true unless the right input is padded. */
 } unnester;
 
-static winnow_status is_volatile(const wn_planning *planning, wn_plan *plan, bool *result) {
-    wn_plan_list nodes = {0};
-    wn_expr_slots slots = {0};
-    *result = false;
-    WN_TRY(wn_plan_nodes(planning, plan, &nodes));
-    WN_EACH(node, nodes) {
-        WN_TRY(wn_plan_exprs(planning, *node, &slots));
-        WN_EACH(slot, slots) *result |= wn_expr_is_volatile(**slot);
-    }
-    return WINNOW_OK;
-}
-
 static winnow_status prepend_conditions(const unnester *u, wn_expr_list first) {
     wn_expr_list all = {0};
-    WN_EACH(condition, first) WN_TRY(wn_expr_split(u->planning, WN_EXPR_AND, *condition, &all));
+    WN_TRY(wn_expr_split_all(u->planning, first, &all));
     WN_APPEND_ALL(u->planning, all, u->apply->as.join.conditions);
     u->apply->as.join.conditions = all;
     return WINNOW_OK;
@@ -160,12 +148,12 @@ static winnow_status unnest(unnester *u) {
 winnow_status wn_rule_decorrelate(const wn_planning *planning, wn_plan *plan) {
     if (plan->kind != WN_PLAN_APPLY) return WINNOW_OK;
     bool is_correlated;
-    bool must_repeat;
+    bool must_repeat = false;
     WN_TRY(wn_is_correlated(planning, wn_right(plan), wn_left(plan), &is_correlated));
     if (!is_correlated) {
         plan->kind = WN_PLAN_JOIN;
         return WINNOW_OK;
     }
-    WN_TRY(is_volatile(planning, wn_right(plan), &must_repeat));
+    WN_TRY(wn_plan_any_expr(planning, wn_right(plan), wn_expr_is_volatile, &must_repeat));
     return must_repeat ? WINNOW_OK : unnest(&(unnester){planning, plan});
 }

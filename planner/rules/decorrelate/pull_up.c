@@ -41,7 +41,7 @@ typedef struct {
 static winnow_status pull_predicates(puller *p, wn_expr_list *predicates, uint32_t first) {
     wn_expr_list conjuncts = {0};
     wn_expr_list kept = {0};
-    WN_EACH(predicate, *predicates) WN_TRY(wn_expr_split(p->planning, WN_EXPR_AND, *predicate, &conjuncts));
+    WN_TRY(wn_expr_split_all(p->planning, *predicates, &conjuncts));
     WN_EACH(conjunct, conjuncts) {
         const bool loses_guard = p->pulled.count > first && wn_expr_needs_guard(*conjunct);
         wn_expr_list *list = loses_guard || wn_expr_reads(*conjunct, p->left) ? &p->pulled : &kept;

@@ -114,7 +114,7 @@ static winnow_status arrange_ordered_set(const wn_scope *scope, wn_aggregate *ag
 
 static winnow_status check_distinct_order(wn_binder *binder, wn_aggregate *aggregate) {
     WN_EACH(key, aggregate->order) {
-        if (wn_expr_list_find(aggregate->arguments, key->expr) < aggregate->arguments.count) continue;
+        if (wn_expr_list_contains(aggregate->arguments, key->expr)) continue;
         return wn_fail(binder->err, "42P10", key->expr->position,
                        "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
     }
@@ -139,17 +139,13 @@ winnow_status wn_bind_aggregate_inputs(const wn_scope *scope, const PgQuery__Fun
     return aggregate->distinct ? check_distinct_order(scope->binder, aggregate) : WINNOW_OK;
 }
 
-static bool same_aggregate(const wn_aggregate *a, const wn_aggregate *b) {
-    return a->function == b->function && a->distinct == b->distinct && wn_same_exprs(a->arguments, b->arguments) &&
-           wn_same_optional_expr(a->filter, b->filter) && wn_same_sort_keys(a->order, b->order);
-}
-
 static winnow_status add_to_grouping(const wn_scope *scope, void *context, wn_aggregate aggregate, wn_type type,
                                      const wn_expr **expr) {
     wn_binder *binder = scope->binder;
     const PgQuery__FuncCall *call = context;
     WN_EACH(known, scope->level->aggregates) {
-        if (same_aggregate(known, &aggregate)) return wn_read_column_at(binder, known->column, call->location, expr);
+        if (wn_aggregates_equal(known, &aggregate))
+            return wn_read_column_at(binder, known->column, call->location, expr);
     }
     WN_TRY(wn_add_column(binder, scope->level, aggregate.function->name, type, &aggregate.column));
     WN_PUSH(scope->level->aggregates, binder->arena, binder->err, aggregate);

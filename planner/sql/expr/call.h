@@ -48,6 +48,13 @@ bool wn_is_window_function_name(const char *name);
 winnow_status wn_bind_window_call(const wn_scope *scope, const PgQuery__FuncCall *call, const wn_expr **expr);
 winnow_status wn_check_window_definitions(const wn_scope *scope);
 
+/* window_frame.c */
+
+bool wn_window_has_frame(const PgQuery__WindowDef *definition);
+/* Sets the call's frame. A RANGE offset may change the type of the window's order key. */
+winnow_status wn_bind_window_frame(const wn_scope *scope, const PgQuery__WindowDef *definition, wn_window *window,
+                                   wn_window_call *call);
+
 /* series.c */
 
 /* The plan of generate_series with the call's arguments. */

@@ -52,8 +52,9 @@ static uint32_t digit_count(wn_int128 value) {
 
 wn_type wn_decimal_type_of(const wn_expr *expr) {
     if (expr->type.id == WINNOW_DECIMAL) return expr->type;
-    if (wn_is_null(expr)) return WN_DECIMAL_TYPE(1, 0);
-    const wn_int128 largest = wn_is_constant(expr) ? expr->as.constant.value.integer : wn_type_range(expr->type).max;
+    if (wn_expr_is_null(expr)) return WN_DECIMAL_TYPE(1, 0);
+    const wn_int128 largest =
+        wn_expr_is_constant(expr) ? expr->as.constant.value.integer : wn_type_range(expr->type).max;
     return WN_DECIMAL_TYPE(digit_count(largest), 0);
 }
 
@@ -95,14 +96,14 @@ static winnow_status convert_number(wn_binder *binder, wn_type type, const wn_ex
 winnow_status wn_coerce(wn_binder *binder, wn_type type, wn_coercion coercion, const wn_expr **expr) {
     const wn_expr *operand = *expr;
     if (wn_type_equal(operand->type, type)) return WINNOW_OK;
-    if (wn_is_null(operand)) return wn_make_constant(binder, type, operand->as.constant, operand->position, expr);
+    if (wn_expr_is_null(operand)) return wn_make_constant(binder, type, operand->as.constant, operand->position, expr);
     if (wn_is_untyped(operand)) {
         const bool needs_cast = coercion == WN_COERCE_TRY || (coercion == WN_COERCE_EXPLICIT && type.length > 0);
         const wn_type read_as = needs_cast ? WN_TYPE(WINNOW_TEXT) : type;
         wn_deferred_parameter *deferred = wn_deferred_of(operand);
         WN_TRY(deferred ? wn_deferred_expr(binder->arena, deferred, read_as, operand->position, expr, binder->err)
                         : parse_as(binder, read_as, operand->as.constant.value.text, expr));
-    } else if (wn_is_constant(operand) && wn_type_is_exact(operand->type)) {
+    } else if (wn_expr_is_constant(operand) && wn_type_is_exact(operand->type)) {
         WN_TRY(convert_number(binder, type, expr));
     }
     if (wn_type_equal((*expr)->type, type)) return WINNOW_OK;
@@ -122,7 +123,7 @@ winnow_status wn_coerce_to_id(wn_binder *binder, winnow_type_id id, const wn_exp
     const wn_expr *operand = *expr;
     if (operand->type.id == id && !wn_is_untyped(operand)) return WINNOW_OK;
     wn_type type = WN_TYPE(id);
-    const bool needs_digits = id == WINNOW_DECIMAL && wn_is_untyped(operand) && !wn_is_null(operand);
+    const bool needs_digits = id == WINNOW_DECIMAL && wn_is_untyped(operand) && !wn_expr_is_null(operand);
     if (needs_digits && wn_deferred_of(operand)) {
         binder->query->is_transient = true;
         type = WN_BARE_DECIMAL;
@@ -153,7 +154,7 @@ static winnow_status common_decimal(wn_binder *binder, const wn_expr **exprs, ui
     uint32_t scale = 0;
     for (size_t i = 0; i < count; i++) {
         const wn_expr **expr = &exprs[i * stride];
-        if (wn_is_untyped(*expr) && wn_is_null(*expr)) continue;
+        if (wn_is_untyped(*expr) && wn_expr_is_null(*expr)) continue;
         if (wn_is_untyped(*expr)) WN_TRY(wn_coerce_to_id(binder, WINNOW_DECIMAL, expr));
         const wn_type own = wn_decimal_type_of(*expr);
         integer_digits = WN_MAX(integer_digits, (uint32_t)(own.precision - own.scale));

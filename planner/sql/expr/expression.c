@@ -97,12 +97,8 @@ static winnow_status bind_value_function(wn_binder *binder, const PgQuery__SQLVa
 }
 
 static winnow_status bind_collate(const wn_scope *scope, const PgQuery__CollateClause *node, const wn_expr **expr) {
-    wn_binder *binder = scope->binder;
-    WN_TRY(wn_check_collation(binder, node));
     WN_TRY(wn_bind_expr(scope, node->arg, expr));
-    if (wn_type_is_string((*expr)->type)) return WINNOW_OK;
-    return wn_fail(binder->err, "42804", node->location, "collations are not supported by type %s",
-                   wn_type_label((*expr)->type));
+    return wn_check_collation(scope->binder, node, (*expr)->type);
 }
 
 static winnow_status bind_by_kind(const wn_scope *scope, const wn_node *node, const wn_expr **expr) {

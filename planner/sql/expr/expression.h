@@ -21,6 +21,7 @@ winnow_status wn_make_pair(wn_binder *binder, wn_expr_kind kind, const wn_expr *
                            const wn_expr **expr);
 /* Wraps the expression in NOT or IS NULL. */
 winnow_status wn_wrap(wn_binder *binder, wn_expr_kind kind, const wn_expr **expr);
+winnow_status wn_wrap_not_null(wn_binder *binder, const wn_expr **expr);
 /* Replaces a boolean by whether it is that value, which is never NULL. */
 winnow_status wn_wrap_is(wn_binder *binder, bool value, const wn_expr **expr);
 /* The results have one type. Without `otherwise` it is NULL. */
@@ -33,11 +34,6 @@ winnow_status wn_compute_in_step(const wn_scope *scope, const wn_expr **expr);
 /* Readies an operand that is about to be used several times. Walks over expressions visit each use, so a large operand
  * becomes a column, or nesting would multiply their work. */
 winnow_status wn_share(const wn_scope *scope, const wn_expr **expr);
-
-/* The index of an equal expression, or the count. */
-uint32_t wn_expr_list_find(wn_expr_list exprs, const wn_expr *expr);
-bool wn_same_exprs(wn_expr_list a, wn_expr_list b);
-bool wn_same_optional_expr(const wn_expr *a, const wn_expr *b);
 
 /* Conditionals: conditional.c */
 

@@ -104,7 +104,7 @@ winnow_status wn_bind_parameter(wn_binder *binder, const PgQuery__ParamRef *refe
 /* Of the parameter that a constant came from, or 0. */
 static unsigned long parameter_number(const wn_binder *binder, const wn_expr *expr) {
     const char *sql = binder->parsed->sql;
-    const bool is_written = wn_is_constant(expr) && expr->position >= 0 && (size_t)expr->position < strlen(sql);
+    const bool is_written = wn_expr_is_constant(expr) && expr->position >= 0 && (size_t)expr->position < strlen(sql);
     return is_written && sql[expr->position] == '$' ? strtoul(sql + expr->position + 1, NULL, 10) : 0;
 }
 
@@ -126,7 +126,8 @@ winnow_status wn_narrow_parameter(wn_binder *binder, const wn_expr **expr) {
     if (deferred && constant->type.id == WINNOW_BIGINT)
         return wn_deferred_expr(binder->arena, deferred, WN_TYPE(WINNOW_INTEGER), constant->position, expr,
                                 binder->err);
-    if (!wn_is_constant(constant) || constant->type.id != WINNOW_BIGINT || constant->position < 0) return WINNOW_OK;
+    if (!wn_expr_is_constant(constant) || constant->type.id != WINNOW_BIGINT || constant->position < 0)
+        return WINNOW_OK;
     wn_int128 value;
     if (binder->parsed->sql[constant->position] != '$') return WINNOW_OK;
     return wn_convert_exactly(constant, WN_TYPE(WINNOW_INTEGER), &value) ? wn_coerce_to_id(binder, WINNOW_INTEGER, expr)

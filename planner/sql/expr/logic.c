@@ -20,6 +20,11 @@ winnow_status wn_wrap(wn_binder *binder, wn_expr_kind kind, const wn_expr **expr
     return wn_expr_logic(binder->arena, kind, expr, 1, expr, binder->err);
 }
 
+winnow_status wn_wrap_not_null(wn_binder *binder, const wn_expr **expr) {
+    WN_TRY(wn_wrap(binder, WN_EXPR_IS_NULL, expr));
+    return wn_wrap(binder, WN_EXPR_NOT, expr);
+}
+
 winnow_status wn_wrap_is(wn_binder *binder, bool value, const wn_expr **expr) {
     const wn_expr *constant;
     WN_TRY(wn_make_integer(binder, WINNOW_BOOLEAN, value, &constant));
@@ -72,16 +77,8 @@ winnow_status wn_guard_condition(const wn_scope *scope, bool only_promised, cons
     return wn_regroup(scope, condition);
 }
 
-/* Takes the nodes of the expression, as a tree, from *room, and stops at zero. */
-static void count_nodes(const wn_expr *expr, uint32_t *room) {
-    (*room)--;
-    for (uint32_t i = 0; i < expr->argument_count && *room > 0; i++) count_nodes(expr->arguments[i], room);
-}
-
 winnow_status wn_share(const wn_scope *scope, const wn_expr **expr) {
-    uint32_t room = MAX_SHARED_NODES;
-    count_nodes(*expr, &room);
-    return room > 0 ? WINNOW_OK : wn_compute_in_step(scope, expr);
+    return wn_expr_fits(*expr, &(uint32_t){MAX_SHARED_NODES}) ? WINNOW_OK : wn_compute_in_step(scope, expr);
 }
 
 winnow_status wn_compute_in_step(const wn_scope *scope, const wn_expr **expr) {
@@ -98,18 +95,3 @@ winnow_status wn_compute_in_step(const wn_scope *scope, const wn_expr **expr) {
     WN_TRY(wn_scope_add_step(scope, project, scope->first_read));
     return wn_read_column(binder, assignment.column, expr);
 }
-
-uint32_t wn_expr_list_find(wn_expr_list exprs, const wn_expr *expr) {
-    uint32_t index = 0;
-    while (index < exprs.count && !wn_expr_equal(exprs.items[index], expr)) index++;
-    return index;
-}
-
-bool wn_same_exprs(wn_expr_list a, wn_expr_list b) {
-    for (uint32_t i = 0; i < a.count && a.count == b.count; i++) {
-        if (!wn_expr_equal(a.items[i], b.items[i])) return false;
-    }
-    return a.count == b.count;
-}
-
-bool wn_same_optional_expr(const wn_expr *a, const wn_expr *b) { return a && b ? wn_expr_equal(a, b) : a == b; }

@@ -35,7 +35,7 @@ static winnow_status align_strings(wn_binder *binder, const wn_expr *operands[st
     for (int side = 0; side < 2; side++) {
         const wn_expr *constant = operands[side];
         const winnow_type_id other = operands[!side]->type.id;
-        if (!wn_is_constant(constant) || other == WINNOW_CHAR) continue;
+        if (!wn_expr_is_constant(constant) || other == WINNOW_CHAR) continue;
         return wn_make_constant(binder, WN_TYPE(other), constant->as.constant, constant->position, &operands[side]);
     }
     return coerce_both(binder, WINNOW_TEXT, operands);
@@ -62,14 +62,11 @@ winnow_status wn_make_comparison(wn_binder *binder, wn_comparison comparison, co
 }
 
 winnow_status wn_negate(wn_binder *binder, const wn_expr **expr) {
-    static const wn_comparison opposites[] = {
-        [WN_EQUAL] = WN_NOT_EQUAL,    [WN_NOT_EQUAL] = WN_EQUAL,    [WN_LESS] = WN_GREATER_EQUAL,
-        [WN_LESS_EQUAL] = WN_GREATER, [WN_GREATER] = WN_LESS_EQUAL, [WN_GREATER_EQUAL] = WN_LESS,
-    };
+
     wn_expr opposite = **expr;
     if (opposite.kind != WN_EXPR_COMPARE || opposite.as.comparison == WN_NOT_DISTINCT)
         return wn_wrap(binder, WN_EXPR_NOT, expr);
-    opposite.as.comparison = opposites[opposite.as.comparison];
+    opposite.as.comparison = wn_comparison_opposite(opposite.as.comparison);
     return wn_expr_create(binder->arena, opposite, expr, binder->err);
 }
 

@@ -139,7 +139,7 @@ static winnow_status find_decimal_result(wn_binder *binder, const wn_function *f
     for (uint32_t i = 0; i < function->argument_count; i++) {
         const wn_expr *argument = site.arguments.items[i];
         types[i] = argument->type;
-        constants[i] = wn_is_constant(argument) ? &argument->as.constant : NULL;
+        constants[i] = wn_expr_is_constant(argument) ? &argument->as.constant : NULL;
         while (argument->kind == WN_EXPR_CAST) argument = argument->arguments[0];
         if (!wn_deferred_of(argument)) continue;
         /* The type depends on the value, so this one only serves to describe the statement. */

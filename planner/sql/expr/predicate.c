@@ -67,7 +67,7 @@ static winnow_status bind_counterpart(const wn_scope *scope, const wn_node *node
     if (count > 1 && WN_IS(node, SUB_LINK) && node->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK)
         return wn_bind_row_subquery(scope, node->sub_link, fields);
     WN_TRY(wn_bind_row(scope, node, fields));
-    if (count > 1 && fields->count == 1 && wn_is_untyped(fields->items[0]) && wn_is_null(fields->items[0]))
+    if (count > 1 && fields->count == 1 && wn_is_untyped(fields->items[0]) && wn_expr_is_null(fields->items[0]))
         return wn_refuse(scope->binder, wn_node_position(node), "NULL as a whole row");
     return WINNOW_OK;
 }
@@ -121,26 +121,19 @@ static winnow_status bind_between(const wn_scope *scope, const PgQuery__AExpr *n
     return wn_make_pair(scope->binder, is_negated ? WN_EXPR_AND : WN_EXPR_OR, *expr, reversed, expr);
 }
 
-static bool reads_column(const wn_expr *expr) {
-    for (uint32_t i = 0; i < expr->argument_count; i++) {
-        if (reads_column(expr->arguments[i])) return true;
-    }
-    return expr->kind == WN_EXPR_COLUMN;
-}
-
 /* As in PostgreSQL, two or more items that read no column come to one type with the value, if there is one. That is
  * why a real equals 0.1 in a list but not alone. Exact numbers compare the same either way, and stay as they are. */
 static winnow_status unify_list(wn_binder *binder, const wn_expr *value, wn_expr_list items) {
     wn_expr_list members = {0};
     WN_PUSH(members, binder->arena, binder->err, value);
     WN_EACH(item, items) {
-        if (!reads_column(*item)) WN_PUSH(members, binder->arena, binder->err, *item);
+        if (!wn_expr_reads_any_column(*item)) WN_PUSH(members, binder->arena, binder->err, *item);
     }
     wn_type type = WN_UNTYPED;
     if (members.count > 2) WN_TRY(wn_common_type(binder, members.items, members.count, 1, NULL, &type));
     if (wn_type_equal(type, WN_UNTYPED)) return WINNOW_OK;
     WN_EACH(item, items) {
-        if (reads_column(*item) || (wn_type_is_exact(type) && !wn_is_untyped(*item))) continue;
+        if (wn_expr_reads_any_column(*item) || (wn_type_is_exact(type) && !wn_is_untyped(*item))) continue;
         WN_TRY(wn_coerce_to_id(binder, type.id, item));
     }
     return WINNOW_OK;
@@ -151,7 +144,8 @@ static winnow_status absorb_equality(wn_binder *binder, const wn_expr *equality,
     const wn_expr *value = equality->arguments[0];
     const wn_expr *constant = equality->arguments[1];
     wn_datum datum = constant->as.constant;
-    *absorbed = wn_is_constant(constant) && !datum.is_null && (!list->count || wn_expr_equal(list->items[0], value)) &&
+    *absorbed = wn_expr_is_constant(constant) && !datum.is_null &&
+                (!list->count || wn_expr_equal(list->items[0], value)) &&
                 (!wn_type_is_exact(value->type) || wn_convert_exactly(constant, value->type, &datum.value.integer));
     if (!*absorbed) return WINNOW_OK;
     if (list->count == 0) WN_PUSH(*list, binder->arena, binder->err, value);

@@ -127,7 +127,10 @@ winnow_status wn_apply_time_precision(wn_binder *binder, int32_t precision, int3
     return wn_make_call(binder, site, expr);
 }
 
-winnow_status wn_check_collation(wn_binder *binder, const PgQuery__CollateClause *clause) {
+winnow_status wn_check_collation(wn_binder *binder, const PgQuery__CollateClause *clause, wn_type type) {
+    if (!wn_type_is_string(type))
+        return wn_fail(binder->err, "42804", clause->location, "collations are not supported by type %s",
+                       wn_type_label(type));
     const char *name;
     WN_TRY(wn_builtin_name(binder, WN_NODES(clause, collname), clause->location, &name));
     if (wn_name_is(name, "C") || wn_name_is(name, "POSIX") || wn_name_is(name, "default")) return WINNOW_OK;

@@ -8,9 +8,6 @@
 #define WN_BARE_DECIMAL WN_DECIMAL_TYPE(WN_MAX_PRECISION, 9)
 
 static inline bool wn_is_untyped(const wn_expr *expr) { return wn_type_equal(expr->type, WN_UNTYPED); }
-static inline bool wn_type_is_exact(wn_type type) { return wn_type_is_integer(type) || type.id == WINNOW_DECIMAL; }
-static inline bool wn_is_constant(const wn_expr *expr) { return expr->kind == WN_EXPR_CONSTANT; }
-static inline bool wn_is_null(const wn_expr *expr) { return wn_is_constant(expr) && expr->as.constant.is_null; }
 
 /* By PostgreSQL's internal name, such as "int4", without modifiers. False when there is none. */
 bool wn_type_find(const char *name, wn_type *type);
@@ -21,7 +18,7 @@ winnow_status wn_bind_cast_type(wn_binder *binder, const PgQuery__TypeName *name
                                 int32_t *time_precision);
 winnow_status wn_apply_time_precision(wn_binder *binder, int32_t precision, int32_t position, const wn_expr **expr);
 /* Text compares bytewise, so only the collations that say so pass. */
-winnow_status wn_check_collation(wn_binder *binder, const PgQuery__CollateClause *clause);
+winnow_status wn_check_collation(wn_binder *binder, const PgQuery__CollateClause *clause, wn_type type);
 /* For messages: without modifiers, and "unknown" when untyped. */
 const char *wn_type_label(wn_type type);
 /* With modifiers; NULL when out of memory. */

@@ -1,25 +1,9 @@
 /* Window function calls. Calls with the same partition and order share one window of their level. */
 #include "planner/sql/expr/call.h"
 
-#include "core/evaluate.h"
-#include "core/order.h"
-#include "planner/sql/expr/deferred.h"
 #include "planner/sql/query/grouping.h"
 #include "planner/sql/query/order.h"
 #include "planner/sql/suggest.h"
-
-/* The bits of a WindowDef's frame_options. Each bit for the end is the one for the start, shifted left by one. */
-enum {
-    FRAME_IS_WRITTEN = 0x1,
-    FRAME_ROWS = 0x4,
-    FRAME_GROUPS = 0x8,
-    FRAME_START_CURRENT_ROW = 0x200,
-    FRAME_START_PRECEDING = 0x800,
-    FRAME_START_FOLLOWING = 0x2000,
-    FRAME_EXCLUDE_CURRENT_ROW = 0x8000,
-    FRAME_EXCLUDE_GROUP = 0x10000,
-    FRAME_EXCLUDE_TIES = 0x20000,
-};
 
 static const struct {
     const char *name;
@@ -77,7 +61,7 @@ static winnow_status inherit(const wn_scope *scope, uint32_t count, PgQuery__Win
             return wn_fail(err, "42P20", position, "cannot override PARTITION BY clause of window \"%s\"", name);
         if (definition->n_order_clause > 0 && base->n_order_clause > 0)
             return wn_fail(err, "42P20", position, "cannot override ORDER BY clause of window \"%s\"", name);
-        if (base->frame_options & FRAME_IS_WRITTEN)
+        if (wn_window_has_frame(base))
             return wn_fail(err, "42P20", position, "cannot copy window \"%s\" because it has a frame clause", name);
         definition->partition_clause = base->partition_clause;
         definition->n_partition_clause = base->n_partition_clause;
@@ -89,94 +73,6 @@ static winnow_status inherit(const wn_scope *scope, uint32_t count, PgQuery__Win
         name = base->refname;
     }
     return WINNOW_OK;
-}
-
-static winnow_status bind_offset(const wn_scope *scope, const wn_node *node, const char *unit, const wn_expr **offset) {
-    wn_binder *binder = scope->binder;
-    const uint32_t first_read = binder->reads.count;
-    WN_TRY(wn_bind_expr(scope, node, offset));
-    if (!wn_level_was_read(scope, first_read, binder->reads.count, 0, UINT32_MAX)) return WINNOW_OK;
-    return wn_fail(binder->err, "42P10", wn_node_position(node), "argument of %s must not contain variables", unit);
-}
-
-/* Folds the offset, since the engine sees only the key plus or minus it. */
-static winnow_status check_range_offset(wn_binder *binder, const wn_expr **offset) {
-    const wn_expr *written = *offset;
-    wn_column_list columns = {0};
-    WN_TRY(wn_expr_collect_columns(binder->arena, written, &columns, binder->err));
-    if (columns.count > 0) return wn_refuse(binder, written->position, "a RANGE offset that is not a constant");
-    if (wn_expr_has_deferred(written)) {
-        binder->query->is_transient = true;
-        return WINNOW_OK;
-    }
-    wn_datum value;
-    WN_TRY(wn_evaluate_constant(&(wn_evaluation){binder->arena, WN_ISA_PORTABLE}, written, &value, binder->err));
-    if (value.is_null) return wn_fail(binder->err, "22004", written->position, "frame offset must not be null");
-    const bool is_nan = wn_type_is_float(written->type) && __builtin_isnan(value.value.real);
-    if (is_nan || wn_order_key(wn_type_layout(written->type), value.value) < 0) {
-        return wn_fail(binder->err, "22013", written->position,
-                       "invalid preceding or following size in window function");
-    }
-    return wn_make_constant(binder, written->type, value, written->position, offset);
-}
-
-/* Brings the order key to a type in which adding the offset neither wraps nor rounds, and the offset to its own. */
-static winnow_status type_range_offset(wn_binder *binder, const wn_expr **key, const wn_expr **offset) {
-    const wn_type type = (*key)->type;
-    winnow_type_id offset_id = WINNOW_INTERVAL;
-    if (wn_type_is_numeric(type)) offset_id = wn_type_is_float(type) ? WINNOW_DOUBLE : WN_MAX(type.id, WINNOW_BIGINT);
-    const bool has_offsets =
-        wn_type_is_numeric(type) || wn_category_of(type.id) == WN_CATEGORY_DATETIME || type.id == WINNOW_INTERVAL;
-    if (!has_offsets || !wn_can_coerce((*offset)->type, WN_TYPE(offset_id), WN_COERCE_IMPLICIT)) {
-        return wn_fail(binder->err, "0A000", (*offset)->position,
-                       "RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s and offset type %s",
-                       wn_type_label(type), wn_type_label((*offset)->type));
-    }
-    WN_TRY(wn_coerce_to_id(binder, offset_id, offset));
-    WN_TRY(check_range_offset(binder, offset));
-    if (type.id == WINNOW_DATE) return wn_coerce_to_id(binder, WINNOW_TIMESTAMP, key);
-    if (type.id == WINNOW_TIME || type.id == WINNOW_REAL) return wn_coerce_to_id(binder, offset_id, key);
-    return offset_id == WINNOW_BIGINT ? wn_coerce_to_id(binder, WINNOW_DECIMAL, offset) : WINNOW_OK;
-}
-
-static winnow_status bind_range_bound(const wn_scope *scope, const wn_node *node, wn_window *window,
-                                      wn_frame_bound *bound) {
-    wn_binder *binder = scope->binder;
-    if (window->order.count != 1) {
-        return wn_fail(binder->err, "42P20", wn_node_position(node),
-                       "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column");
-    }
-    wn_sort_key *key = &window->order.items[0];
-    const wn_expr *offset;
-    WN_TRY(bind_offset(scope, node, "RANGE", &offset));
-    WN_TRY(type_range_offset(binder, &key->expr, &offset));
-    const bool subtracts = (bound->kind == WN_BOUND_PRECEDING) != key->descending;
-    return wn_make_operator(binder, subtracts ? "-" : "+", key->expr, offset, offset->position, &bound->expr);
-}
-
-static winnow_status bind_bound(const wn_scope *scope, uint32_t options, const wn_node *offset, wn_frame_unit unit,
-                                wn_window *window, wn_frame_bound *bound) {
-    if (options & FRAME_START_CURRENT_ROW) bound->kind = WN_BOUND_CURRENT_ROW;
-    if (options & FRAME_START_PRECEDING) bound->kind = WN_BOUND_PRECEDING;
-    if (options & FRAME_START_FOLLOWING) bound->kind = WN_BOUND_FOLLOWING;
-    if (!offset) return WINNOW_OK;
-    if (unit == WN_FRAME_RANGE) return bind_range_bound(scope, offset, window, bound);
-    const char *name = unit == WN_FRAME_ROWS ? "ROWS" : "GROUPS";
-    WN_TRY(bind_offset(scope, offset, name, &bound->expr));
-    return wn_coerce_argument(scope->binder, WINNOW_BIGINT, name, &bound->expr);
-}
-
-static winnow_status bind_frame(const wn_scope *scope, const PgQuery__WindowDef *definition, wn_window *window,
-                                wn_window_call *call) {
-    const uint32_t options = (uint32_t)definition->frame_options;
-    call->unit = options & FRAME_ROWS ? WN_FRAME_ROWS : options & FRAME_GROUPS ? WN_FRAME_GROUPS : WN_FRAME_RANGE;
-    if (call->unit == WN_FRAME_GROUPS && window->order.count == 0)
-        return wn_fail(scope->binder->err, "42P20", definition->location, "GROUPS mode requires an ORDER BY clause");
-    if (options & FRAME_EXCLUDE_CURRENT_ROW) call->exclusion = WN_EXCLUDE_CURRENT_ROW;
-    if (options & FRAME_EXCLUDE_GROUP) call->exclusion = WN_EXCLUDE_GROUP;
-    if (options & FRAME_EXCLUDE_TIES) call->exclusion = WN_EXCLUDE_TIES;
-    WN_TRY(bind_bound(scope, options, definition->start_offset, call->unit, window, &call->start));
-    return bind_bound(scope, options >> 1, definition->end_offset, call->unit, window, &call->end);
 }
 
 /* A call before its function is known. */
@@ -197,7 +93,7 @@ static winnow_status bind_definition(const wn_scope *scope, PgQuery__WindowDef d
         WN_TRY(wn_regroup(scope, key));
     }
     WN_EACH(key, window->order) WN_TRY(wn_regroup(scope, &key->expr));
-    return bind_frame(scope, &definition, window, &place->call);
+    return wn_bind_window_frame(scope, &definition, window, &place->call);
 }
 
 winnow_status wn_check_window_definitions(const wn_scope *scope) {
@@ -226,12 +122,12 @@ static winnow_status bind_over(const wn_scope *scope, const PgQuery__WindowDef *
 }
 
 static bool same_bound(wn_frame_bound a, wn_frame_bound b) {
-    return a.kind == b.kind && wn_same_optional_expr(a.expr, b.expr);
+    return a.kind == b.kind && wn_optional_exprs_equal(a.expr, b.expr);
 }
 
 static bool same_call(const wn_window_call *a, const wn_window_call *b) {
-    return a->kind == b->kind && a->aggregate == b->aggregate && wn_same_exprs(a->arguments, b->arguments) &&
-           wn_same_optional_expr(a->filter, b->filter) && a->unit == b->unit && same_bound(a->start, b->start) &&
+    return a->kind == b->kind && a->aggregate == b->aggregate && wn_expr_lists_equal(a->arguments, b->arguments) &&
+           wn_optional_exprs_equal(a->filter, b->filter) && a->unit == b->unit && same_bound(a->start, b->start) &&
            same_bound(a->end, b->end) && a->exclusion == b->exclusion;
 }
 
@@ -244,8 +140,8 @@ static winnow_status add_call(const wn_scope *scope, const placement *place, wn_
     uint32_t index = 0;
     for (; index < level->windows.count; index++) {
         const wn_window *known = &level->windows.items[index];
-        if (wn_same_exprs(known->partition, place->window.partition) &&
-            wn_same_sort_keys(known->order, place->window.order))
+        if (wn_expr_lists_equal(known->partition, place->window.partition) &&
+            wn_sort_keys_equal(known->order, place->window.order))
             break;
     }
     if (index == level->windows.count) WN_PUSH(level->windows, binder->arena, binder->err, place->window);

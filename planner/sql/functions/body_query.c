@@ -156,9 +156,7 @@ winnow_status wn_body_fetch(wn_body *body, const PgQuery__SelectStmt *select, wn
         fetched->names[fetched->values.count] = output->name;
         WN_PUSH(fetched->values, binder->arena, binder->err, output->expr);
     }
-    const wn_plan *plan = selection.plan;
-    if (fetch != WN_FETCH_EACH && plan->kind == WN_PLAN_VALUES && plan->as.values.row_count == 1 &&
-        plan->as.values.columns.count == 0)
+    if (fetch != WN_FETCH_EACH && wn_plan_is_empty_row(selection.plan))
         return wn_make_integer(binder, WINNOW_BIGINT, 1, &fetched->row_count);
 
     wn_nested_query query = {body->query_reads, .is_volatile = binder->volatile_calls > 0,
@@ -174,7 +172,7 @@ winnow_status wn_body_fetch(wn_body *body, const PgQuery__SelectStmt *select, wn
 }
 
 winnow_status wn_body_keep_all(wn_body *body, wn_fetched *fetched) {
-    if (!wn_is_constant(fetched->row_count)) return WINNOW_OK;
+    if (!wn_expr_is_constant(fetched->row_count)) return WINNOW_OK;
     WN_EACH(value, fetched->values) WN_TRY(wn_body_keep(body, value));
     return WINNOW_OK;
 }

@@ -130,8 +130,7 @@ winnow_status wn_function_key(wn_binder *binder, const char *name, const wn_decl
             wn_arena_printf(binder->arena, "%s%s%s", types, *types ? ", " : "", wn_type_name(parameter->type.id)),
             binder->err);
     }
-    if (!wn_is_plain_name((wn_text){name, strlen(name)}))
-        WN_TRY_ALLOC(name, wn_quote_name(binder->arena, name), binder->err);
+    if (!wn_is_plain_name(wn_text_of(name))) WN_TRY_ALLOC(name, wn_quote_name(binder->arena, name), binder->err);
     WN_TRY_ALLOC(*key, wn_arena_printf(binder->arena, "%s%s(%s)", WN_FUNCTION_KEY_PREFIX, name, types), binder->err);
     return WINNOW_OK;
 }

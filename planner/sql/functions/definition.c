@@ -13,22 +13,6 @@ enum { DEFAULT_COST = 100, DEFAULT_NATIVE_COST = 1 };
 
 typedef enum { VOLATILITY, SHIPPING, PARALLEL, STRICTNESS, COST, SECURITY, LANGUAGE, BODY, OPTION_COUNT } option_kind;
 
-static winnow_status sort_options(wn_binder *binder, wn_nodes options, const PgQuery__DefElem **given) {
-    static const char *const names[] = {"volatility", "leakproof", "parallel", "strict",
-                                        "cost",       "security",  "language", "as"};
-    WN_EACH(node, options) {
-        const PgQuery__DefElem *option = (*node)->def_elem;
-        option_kind kind = 0;
-        while (kind < OPTION_COUNT && !wn_name_is(names[kind], option->defname)) kind++;
-        if (kind == OPTION_COUNT)
-            return wn_fail(binder->err, "0A000", option->location, "function option %s is not supported",
-                           option->defname);
-        if (given[kind]) return wn_fail(binder->err, "42601", option->location, "conflicting or redundant options");
-        given[kind] = option;
-    }
-    return WINNOW_OK;
-}
-
 /* SHIPPABLE has been respelled as LEAKPROOF, so the statement's own tokens tell the two apart. */
 static winnow_status read_shipping(wn_binder *binder, const PgQuery__DefElem *const *given, bool *is_shippable) {
     if (given[SHIPPING]) {
@@ -53,8 +37,10 @@ static winnow_status read_shipping(wn_binder *binder, const PgQuery__DefElem *co
 
 static winnow_status apply_options(wn_binder *binder, wn_nodes options, wn_function_attributes *declared,
                                    wn_name_list *notices) {
+    static const char *const names[OPTION_COUNT + 1] = {"volatility", "leakproof", "parallel", "strict",
+                                                        "cost",       "security",  "language", "as"};
     const PgQuery__DefElem *given[OPTION_COUNT] = {0};
-    WN_TRY(sort_options(binder, options, given));
+    WN_TRY(wn_collect_options(binder, "function", options, names, given));
     if (given[VOLATILITY]) {
         const char *name = given[VOLATILITY]->arg->string->sval;
         declared->volatility = wn_name_is(name, "immutable") ? WN_IMMUTABLE

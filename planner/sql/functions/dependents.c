@@ -32,12 +32,7 @@ static winnow_status bind_check(const wn_scope *scope, const wn_table_definition
     wn_binder *binder = scope->binder;
     const wn_node *node;
     const wn_expr **values, *condition;
-    WN_NEW(values, table->column_count, binder->arena, binder->err);
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        wn_column_id column;
-        WN_TRY(wn_add_column(binder, scope->level, table->columns[i].name, table->columns[i].type, &column));
-        WN_TRY(wn_read_column(binder, column, &values[i]));
-    }
+    WN_TRY(wn_add_table_columns(scope, table, &values));
     WN_TRY(wn_parse_expression(binder, sql, WN_NO_POSITION, &node));
     return wn_bind_check(scope, table, node, values, scope->steps, &condition);
 }

@@ -9,16 +9,7 @@
 
 enum { MOST_STEPS = 300, MOST_NODES = 2000 };
 
-static bool fits(const wn_expr *expr, uint32_t *room) {
-    if (*room == 0) return false;
-    (*room)--;
-    for (uint32_t i = 0; i < expr->argument_count; i++) {
-        if (!fits(expr->arguments[i], room)) return false;
-    }
-    return true;
-}
-
-static bool is_small(const wn_expr *expr) { return fits(expr, &(uint32_t){MOST_NODES}); }
+static bool is_small(const wn_expr *expr) { return wn_expr_fits(expr, &(uint32_t){MOST_NODES}); }
 
 static winnow_status substitute(wn_binder *binder, const wn_expr *const *values, int32_t position,
                                 const wn_expr **expr) {
@@ -145,10 +136,7 @@ static bool is_null_with(const wn_expr *expr, wn_variable parameter) {
     uint32_t null_count = 0;
     for (uint32_t i = 0; i < expr->argument_count; i++) null_count += is_null_with(expr->arguments[i], parameter);
     if (is_lazy(expr->kind)) return null_count == expr->argument_count;
-    const bool takes_null = expr->kind == WN_EXPR_IS_NULL ||
-                            (expr->kind == WN_EXPR_CALL && expr->as.function->accepts_null) ||
-                            (expr->kind == WN_EXPR_COMPARE && expr->as.comparison == WN_NOT_DISTINCT);
-    return null_count > 0 && !takes_null;
+    return null_count > 0 && wn_expr_is_strict(expr);
 }
 
 /* A body that gives NULL for a NULL by itself is left bare, so that it prunes. One that can fail must not be reached
@@ -161,8 +149,7 @@ static winnow_status make_strict(wn_binder *binder, const wn_routine *routine, c
         if (!needs_guard && is_null_with(*expr, parameter)) continue;
         const wn_expr *test;
         WN_TRY(wn_expr_column(binder->arena, routine->variables.items[parameter], parameter, &test, binder->err));
-        WN_TRY(wn_wrap(binder, WN_EXPR_IS_NULL, &test));
-        WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &test));
+        WN_TRY(wn_wrap_not_null(binder, &test));
         WN_PUSH(tests, binder->arena, binder->err, test);
     }
     if (tests.count == 0) return WINNOW_OK;

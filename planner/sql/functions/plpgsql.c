@@ -116,7 +116,7 @@ static winnow_status bind_select_into(wn_plpgsql *self, const cJSON *statement) 
     if (!fetched.row_count) return WINNOW_OK;
     WN_TRY(wn_body_keep_all(self->body, &fetched));
     WN_TRY(note_row_count(self, fetched.row_count));
-    if (is_strict && !wn_is_constant(fetched.row_count)) {
+    if (is_strict && !wn_expr_is_constant(fetched.row_count)) {
         const wn_expr *has_none, *has_many;
         WN_TRY(wn_plpgsql_compare(self, WN_EQUAL, fetched.row_count, 0, &has_none));
         WN_TRY(wn_plpgsql_compare(self, WN_GREATER, fetched.row_count, 1, &has_many));

@@ -59,7 +59,7 @@ static winnow_status bind_options(wn_plpgsql *self, const cJSON *list, const wn_
             return wn_fail(self->binder->err, "42601", WN_NO_POSITION, "RAISE option already specified");
         WN_TRY(wn_plpgsql_value(self, wn_member(node->child, "expr"), &options[option]));
         WN_TRY(wn_body_convert(self->body, WN_TYPE(WINNOW_TEXT), &options[option]));
-        if (wn_is_constant(options[option]) && !wn_is_null(options[option])) continue;
+        if (wn_expr_is_constant(options[option]) && !wn_expr_is_null(options[option])) continue;
         WN_TRY(wn_body_keep(self->body, &options[option]));
         WN_TRY(wn_plpgsql_fail_if_null(self, options[option], "RAISE statement option cannot be null"));
     }
@@ -69,7 +69,7 @@ static winnow_status bind_options(wn_plpgsql *self, const cJSON *list, const wn_
 /* Only a constant may be a condition's name. */
 static winnow_status resolve_condition(wn_plpgsql *self, const wn_expr **code) {
     wn_binder *binder = self->binder;
-    if (!wn_is_constant(*code)) return WINNOW_OK;
+    if (!wn_expr_is_constant(*code)) return WINNOW_OK;
     const wn_text written = (*code)->as.constant.value.text;
     const char *name;
     wn_condition *condition;

@@ -7,7 +7,6 @@
 
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
-#include <strings.h>
 
 /* Of blocks, branches and loops. All that walk the tree recurse. */
 enum { MOST_NESTING = 100 };
@@ -34,19 +33,12 @@ static winnow_status append_string(wn_binder *binder, text_buffer *out, const ch
     return text ? append(binder, out, text, strlen(text), false) : wn_fail_memory(binder->err);
 }
 
-static bool is_word(const wn_tokens *tokens, uint32_t index, const char *word) {
-    if (index >= tokens->count) return false;
-    const PgQuery__ScanToken *token = tokens->items[index];
-    return (size_t)(token->end - token->start) == strlen(word) &&
-           strncasecmp(tokens->sql + token->start, word, strlen(word)) == 0;
-}
-
 static winnow_status check_nesting(wn_binder *binder, const wn_tokens *tokens) {
     uint32_t depth = 0;
     for (uint32_t i = 0; i < tokens->count; i++) {
         const PgQuery__Token token = wn_token_at(tokens, i);
         const bool opens = token == WN_TOKEN(BEGIN_P) || token == WN_TOKEN(IF_P) || token == WN_TOKEN(CASE) ||
-                           is_word(tokens, i, "loop");
+                           wn_token_is_word(tokens, i, "loop");
         if (token == WN_TOKEN(END_P) && depth > 0) depth--;
         if (opens && wn_token_at(tokens, i - 1) != WN_TOKEN(END_P) && ++depth > MOST_NESTING) {
             return wn_fail(binder->err, "54001", WN_NO_POSITION,
@@ -59,9 +51,9 @@ static winnow_status check_nesting(wn_binder *binder, const wn_tokens *tokens) {
 /* Options come first, each as # and two words. */
 static wn_name_conflict find_conflict_option(const wn_tokens *tokens) {
     wn_name_conflict conflict = WN_USE_NEITHER;
-    for (uint32_t i = 0; is_word(tokens, i, "#"); i += 3) {
-        if (is_word(tokens, i + 2, "use_column")) conflict = WN_USE_COLUMN;
-        if (is_word(tokens, i + 2, "use_variable")) conflict = WN_USE_VARIABLE;
+    for (uint32_t i = 0; wn_token_is_word(tokens, i, "#"); i += 3) {
+        if (wn_token_is_word(tokens, i + 2, "use_column")) conflict = WN_USE_COLUMN;
+        if (wn_token_is_word(tokens, i + 2, "use_variable")) conflict = WN_USE_VARIABLE;
     }
     return conflict;
 }
@@ -87,7 +79,7 @@ static winnow_status append_body(wn_body *body, text_buffer *out) {
     for (uint32_t i = 0, next_edit = 0; i < tokens.count; i++) {
         wn_edit edit = {tokens.items[i]->start, tokens.items[i]->end};
         if (wn_token_at(&tokens, i) == WN_TOKEN(BEGIN_P)) edit.text = "\nBEGIN\n";
-        if (is_word(&tokens, i, "alias") && wn_token_at(&tokens, i + 1) == WN_TOKEN(FOR) &&
+        if (wn_token_is_word(&tokens, i, "alias") && wn_token_at(&tokens, i + 1) == WN_TOKEN(FOR) &&
             wn_token_at(&tokens, i + 2) != WN_TOKEN(UPDATE))
             edit = (wn_edit){edit.start, tokens.items[++i]->end, WN_ALIAS_TYPE " :="};
         for (; !edit.text && next_edit < respelling.edits.count; next_edit++) {

@@ -3,6 +3,7 @@
 
 #include "planner/sql/statements/statements.h"
 
+#include "core/values/scanner.h"
 #include <stdlib.h>
 #include <strings.h>
 
@@ -47,7 +48,7 @@ winnow_status wn_plpgsql_value_of_text(wn_plpgsql *self, const char *sql, const 
         return wn_fail(binder->err, "42601", WN_NO_POSITION, "query \"%s\" returned %u columns", sql,
                        fetched.values.count);
     *value = fetched.values.items[0];
-    if (wn_is_constant(fetched.row_count)) return WINNOW_OK;
+    if (wn_expr_is_constant(fetched.row_count)) return WINNOW_OK;
     const wn_expr *has_many;
     WN_TRY(wn_plpgsql_compare(self, WN_GREATER, fetched.row_count, 1, &has_many));
     return wn_body_fail_if(self->body, has_many, "21000", "query returned more than one row");
@@ -87,7 +88,7 @@ winnow_status wn_plpgsql_find(wn_plpgsql *self, const char *written, wn_body_nam
 static char *write_token(char *out, const char *sql, const PgQuery__ScanToken *token) {
     const bool is_quoted = sql[token->start] == '"';
     for (int32_t i = token->start + is_quoted; i < token->end - is_quoted; i++) {
-        *out++ = (char)(!is_quoted && sql[i] >= 'A' && sql[i] <= 'Z' ? sql[i] - 'A' + 'a' : sql[i]);
+        *out++ = (char)(is_quoted ? sql[i] : wn_ascii_lower(sql[i]));
         i += sql[i] == '"';
     }
     return out;

@@ -24,7 +24,7 @@ static winnow_status find_result_type(wn_body *body, bool has_own_types) {
     if (routine->result_type.id != WINNOW_DECIMAL || !has_own_types) return WINNOW_OK;
     WN_EACH(assignment, body->returns) {
         const wn_expr *value = (*assignment)->as.assign.value;
-        if (wn_is_null(value)) continue;
+        if (wn_expr_is_null(value)) continue;
         if (!wn_type_is_exact(value->type)) return WINNOW_OK;
         WN_TRY(wn_coerce_to_id(binder, WINNOW_DECIMAL, &value));
         WN_PUSH(values, binder->arena, binder->err, value);

@@ -26,7 +26,7 @@ static winnow_status name_columns(wn_view_builder *view, const wn_table *table, 
 /* Indexes and constraints both have a table, a name, a type and a description. */
 static winnow_status add_part(wn_view_builder *view, const wn_table *table, const char *name, const char *type,
                               const char *description) {
-    const wn_cell row[] = {
+    const wn_view_cell row[] = {
         {wn_schema_name(table->definition.is_temporary)}, {table->definition.name}, {name}, {type}, {description}};
     return wn_view_add_row(view, row, WN_COUNT_OF(row));
 }
@@ -99,7 +99,7 @@ static winnow_status add_constraints(wn_view_builder *view, wn_catalog_entry ent
 
 static winnow_status add_view(wn_view_builder *view, wn_catalog_entry entry) {
     if (!entry.view) return WINNOW_OK;
-    const wn_cell row[] = {{wn_schema_name(entry.view->is_temporary)}, {entry.view->name}, {entry.view->sql}};
+    const wn_view_cell row[] = {{wn_schema_name(entry.view->is_temporary)}, {entry.view->name}, {entry.view->sql}};
     return wn_view_add_row(view, row, WN_COUNT_OF(row));
 }
 

@@ -70,9 +70,9 @@ static winnow_status bind_item(const wn_scope *scope, const wn_node *node, wn_pl
     }
 }
 
-winnow_status wn_bind_join_side(const wn_scope *scope, const wn_node *node, wn_join_side *side) {
+winnow_status wn_bind_from_side(const wn_scope *scope, const wn_node *node, wn_from_side *side) {
     wn_binder *binder = scope->binder;
-    *side = (wn_join_side){.first_item = scope->level->items.count,
+    *side = (wn_from_side){.first_item = scope->level->items.count,
                            .first_column = binder->origins.count,
                            .first_read = binder->reads.count,
                            .working_table_scans = binder->working_table_scans};
@@ -87,10 +87,10 @@ winnow_status wn_bind_join_side(const wn_scope *scope, const wn_node *node, wn_j
     return WINNOW_OK;
 }
 
-winnow_status wn_join_from_list(const wn_scope *scope, wn_nodes list, wn_join_side *left) {
+winnow_status wn_join_from_list(const wn_scope *scope, wn_nodes list, wn_from_side *left) {
     WN_EACH(node, list) {
-        wn_join_side right;
-        WN_TRY(wn_bind_join_side(scope, *node, &right));
+        wn_from_side right;
+        WN_TRY(wn_bind_from_side(scope, *node, &right));
         WN_TRY(wn_cross_join(scope, left, &right));
     }
     return WINNOW_OK;
@@ -98,8 +98,8 @@ winnow_status wn_join_from_list(const wn_scope *scope, wn_nodes list, wn_join_si
 
 winnow_status wn_bind_from(const wn_scope *scope, wn_nodes list, wn_plan **plan) {
     if (list.count == 0) return wn_plan_one_row(scope->binder, plan);
-    wn_join_side left;
-    WN_TRY(wn_bind_join_side(scope, list.items[0], &left));
+    wn_from_side left;
+    WN_TRY(wn_bind_from_side(scope, list.items[0], &left));
     WN_TRY(wn_join_from_list(scope, (wn_nodes){list.items + 1, list.count - 1}, &left));
     *plan = left.plan;
     return WINNOW_OK;

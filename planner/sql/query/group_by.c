@@ -14,21 +14,21 @@ typedef struct {
     wn_outputs outputs;
 } group_by;
 
-bool wn_key_set_contains(wn_key_set set, uint32_t key) {
+bool wn_group_set_contains(wn_group_set set, uint32_t key) {
     WN_EACH(member, set) {
         if (*member == key) return true;
     }
     return false;
 }
 
-static winnow_status add_members(wn_binder *binder, wn_key_set members, wn_key_set *set) {
+static winnow_status add_members(wn_binder *binder, wn_group_set members, wn_group_set *set) {
     WN_EACH(member, members) {
-        if (!wn_key_set_contains(*set, *member)) WN_PUSH(*set, binder->arena, binder->err, *member);
+        if (!wn_group_set_contains(*set, *member)) WN_PUSH(*set, binder->arena, binder->err, *member);
     }
     return WINNOW_OK;
 }
 
-static winnow_status add_set(wn_binder *binder, wn_key_set set, wn_key_sets *sets) {
+static winnow_status add_set(wn_binder *binder, wn_group_set set, wn_group_sets *sets) {
     if (sets->count == MAX_GROUPING_SETS) {
         return wn_fail(binder->err, "54001", WN_NO_POSITION, "too many grouping sets present (maximum %d)",
                        MAX_GROUPING_SETS);
@@ -62,7 +62,7 @@ winnow_status wn_add_group_key(const wn_scope *scope, wn_group_key key, const ch
     return WINNOW_OK;
 }
 
-static winnow_status bind_key(const wn_scope *scope, const wn_output *output, wn_key_set *set) {
+static winnow_status bind_key(const wn_scope *scope, const wn_output *output, wn_group_set *set) {
     wn_binder *binder = scope->binder;
     const uint32_t step_count = scope->steps->count;
     const uint32_t volatile_calls = binder->volatile_calls;
@@ -72,11 +72,11 @@ static winnow_status bind_key(const wn_scope *scope, const wn_output *output, wn
     key.is_opaque = scope->steps->count != step_count || binder->volatile_calls != volatile_calls;
     uint32_t index;
     WN_TRY(wn_add_group_key(scope, key, output->name, &index));
-    return add_members(binder, (wn_key_set){&index, 1}, set);
+    return add_members(binder, (wn_group_set){&index, 1}, set);
 }
 
 /* One expression, or a list of them in parentheses. Unlike in ORDER BY, a column of FROM hides a name of an output. */
-static winnow_status bind_element(const group_by *clause, const wn_node *node, wn_key_set *set) {
+static winnow_status bind_element(const group_by *clause, const wn_node *node, wn_group_set *set) {
     const wn_scope *scope = clause->scope;
     if (WN_IS(node, ROW_EXPR) && node->row_expr->row_format == PG_QUERY__COERCION_FORM__COERCE_IMPLICIT_CAST) {
         for (size_t i = 0; i < node->row_expr->n_args; i++) WN_TRY(bind_element(clause, node->row_expr->args[i], set));
@@ -91,17 +91,17 @@ static winnow_status bind_element(const group_by *clause, const wn_node *node, w
 }
 
 /* ROLLUP takes each prefix of its elements, and CUBE each subset. */
-static winnow_status bind_combinations(const group_by *clause, const PgQuery__GroupingSet *node, wn_key_sets *sets) {
+static winnow_status bind_combinations(const group_by *clause, const PgQuery__GroupingSet *node, wn_group_sets *sets) {
     wn_binder *binder = clause->scope->binder;
     const uint32_t count = (uint32_t)node->n_content;
     const bool is_cube = node->kind == SET_KIND(CUBE);
     if (is_cube && count > MAX_CUBE_ELEMENTS)
         return wn_fail(binder->err, "54011", node->location, "CUBE is limited to %d elements", MAX_CUBE_ELEMENTS);
-    wn_key_set *elements;
+    wn_group_set *elements;
     WN_NEW(elements, count, binder->arena, binder->err);
     for (uint32_t i = 0; i < count; i++) WN_TRY(bind_element(clause, node->content[i], &elements[i]));
     for (uint32_t choice = is_cube ? 1U << count : count + 1; choice-- > 0;) {
-        wn_key_set set = {0};
+        wn_group_set set = {0};
         for (uint32_t i = 0; i < count; i++) {
             if (is_cube ? choice >> i & 1 : i < choice) WN_TRY(add_members(binder, elements[i], &set));
         }
@@ -111,9 +111,9 @@ static winnow_status bind_combinations(const group_by *clause, const PgQuery__Gr
 }
 
 /* Appends the sets that one item stands for. */
-static winnow_status bind_item(const group_by *clause, const wn_node *node, wn_key_sets *sets) {
+static winnow_status bind_item(const group_by *clause, const wn_node *node, wn_group_sets *sets) {
     if (!WN_IS(node, GROUPING_SET)) {
-        wn_key_set set = {0};
+        wn_group_set set = {0};
         WN_TRY(bind_element(clause, node, &set));
         return add_set(clause->scope->binder, set, sets);
     }
@@ -124,11 +124,11 @@ static winnow_status bind_item(const group_by *clause, const wn_node *node, wn_k
 }
 
 /* Replaces the sets by the union of each with each factor. */
-static winnow_status multiply(wn_binder *binder, wn_key_sets factors, wn_key_sets *sets) {
-    wn_key_sets product = {0};
+static winnow_status multiply(wn_binder *binder, wn_group_sets factors, wn_group_sets *sets) {
+    wn_group_sets product = {0};
     WN_EACH(set, *sets) {
         for (uint32_t i = 0; i < factors.count; i++) {
-            wn_key_set merged = {0};
+            wn_group_set merged = {0};
             if (i + 1 == factors.count) merged = *set; /* Its last use, so it can grow in place. */
             else WN_TRY(add_members(binder, *set, &merged));
             WN_TRY(add_members(binder, factors.items[i], &merged));
@@ -139,14 +139,14 @@ static winnow_status multiply(wn_binder *binder, wn_key_sets factors, wn_key_set
     return WINNOW_OK;
 }
 
-static bool same_set(wn_key_set a, wn_key_set b) {
+static bool same_set(wn_group_set a, wn_group_set b) {
     for (uint32_t i = 0; i < a.count && a.count == b.count; i++) {
-        if (!wn_key_set_contains(b, a.items[i])) return false;
+        if (!wn_group_set_contains(b, a.items[i])) return false;
     }
     return a.count == b.count;
 }
 
-static void drop_repeated_sets(wn_key_sets *sets) {
+static void drop_repeated_sets(wn_group_sets *sets) {
     uint32_t kept = 0;
     WN_EACH(set, *sets) {
         uint32_t earlier = 0;
@@ -166,7 +166,7 @@ static bool note_aggregate(void *found, ProtobufCMessage *message) {
 }
 
 /* GROUP BY ALL: each output that has no aggregate or window function. */
-static winnow_status bind_all(const wn_scope *scope, wn_outputs outputs, wn_key_set *set) {
+static winnow_status bind_all(const wn_scope *scope, wn_outputs outputs, wn_group_set *set) {
     WN_EACH(output, outputs) {
         bool has_aggregate = false;
         if (output->node) wn_tree_walk(&output->node->base, note_aggregate, &has_aggregate);
@@ -178,13 +178,13 @@ static winnow_status bind_all(const wn_scope *scope, wn_outputs outputs, wn_key_
 winnow_status wn_bind_group_by(const wn_scope *scope, const PgQuery__SelectStmt *select, wn_outputs outputs) {
     wn_nodes items = WN_NODES(select, group_clause);
     if (items.count == 0) return WINNOW_OK;
-    wn_key_sets *sets = &scope->level->grouping_sets;
+    wn_group_sets *sets = &scope->level->grouping_sets;
     const wn_scope rows = wn_scope_for_clause(scope, WN_CLAUSE_GROUP_BY, &scope->level->input_steps);
-    WN_TRY(add_set(scope->binder, (wn_key_set){0}, sets));
+    WN_TRY(add_set(scope->binder, (wn_group_set){0}, sets));
     if (WN_IS(items.items[0], SET_TO_DEFAULT) && items.items[0]->set_to_default->type_id == WN_ADDITION_MARK)
         return bind_all(&rows, outputs, &sets->items[0]);
     WN_EACH(item, items) {
-        wn_key_sets factors = {0};
+        wn_group_sets factors = {0};
         WN_TRY(bind_item(&(group_by){&rows, outputs}, *item, &factors));
         WN_TRY(multiply(scope->binder, factors, sets));
     }

@@ -9,7 +9,7 @@ winnow_status wn_bind_group_by(const wn_scope *scope, const PgQuery__SelectStmt 
 winnow_status wn_bind_grouping_call(const wn_scope *scope, const PgQuery__GroupingFunc *call, const wn_expr **expr);
 /* Gives the index of the key that the expression is, after adding one if there is none. */
 winnow_status wn_add_group_key(const wn_scope *scope, wn_group_key key, const char *name, uint32_t *index);
-bool wn_key_set_contains(wn_key_set set, uint32_t key);
+bool wn_group_set_contains(wn_group_set set, uint32_t key);
 
 /* regroup.c */
 

@@ -32,7 +32,7 @@ typedef struct {
 /* `guard` is the FILTER that the expression must not be evaluated without. */
 static winnow_status route(shared_input *input, const wn_expr *guard, const wn_expr **expr) {
     wn_binder *binder = input->binder;
-    if (wn_is_constant(*expr)) return WINNOW_OK;
+    if (wn_expr_is_constant(*expr)) return WINNOW_OK;
     const wn_expr *computed = *expr;
     if (guard && wn_expr_can_fail(computed)) WN_TRY(wn_make_if(binder, guard, computed, NULL, &computed));
     const uint32_t index = wn_expr_list_find(input->exprs, computed);
@@ -63,17 +63,15 @@ static winnow_status share_input(const wn_scope *scope, wn_plan *plan, shared_in
 
 /* Adds an output that stands in, within one set, for a column of the whole grouping. */
 static winnow_status add_output(wn_binder *binder, wn_column_id whole, const wn_expr *expr, wn_selection *selection) {
-    WN_PUSH(selection->outputs, binder->arena, binder->err,
-            (wn_output){binder->query->columns.items[whole].name, expr});
-    return WINNOW_OK;
+    return wn_selection_add(binder, selection, binder->query->columns.items[whole].name, expr);
 }
 
-static winnow_status add_keys(wn_level *level, wn_key_set set, shared_input *input, wn_selection *selection) {
+static winnow_status add_keys(wn_level *level, wn_group_set set, shared_input *input, wn_selection *selection) {
     wn_binder *binder = input->binder;
     for (uint32_t i = 0; i < level->keys.count; i++) {
         const wn_assignment whole = level->keys.items[i].assignment;
         const wn_expr *value;
-        if (wn_key_set_contains(set, i)) {
+        if (wn_group_set_contains(set, i)) {
             wn_assignment key = whole;
             WN_TRY(route(input, NULL, &key.expr));
             WN_TRY(wn_add_column_like(binder, level, whole.column, &key.column));
@@ -87,7 +85,7 @@ static winnow_status add_keys(wn_level *level, wn_key_set set, shared_input *inp
     return WINNOW_OK;
 }
 
-static winnow_status group_one_set(wn_level *level, wn_key_set set, shared_input *input, wn_cte *cte,
+static winnow_status group_one_set(wn_level *level, wn_group_set set, shared_input *input, wn_cte *cte,
                                    wn_selection *selection) {
     wn_binder *binder = input->binder;
     const wn_expr *value;
@@ -106,7 +104,7 @@ static winnow_status group_one_set(wn_level *level, wn_key_set set, shared_input
     }
     WN_EACH(call, level->grouping_calls) {
         int64_t absent = 0;
-        WN_EACH(key, call->keys) absent = absent * 2 + !wn_key_set_contains(set, *key);
+        WN_EACH(key, call->keys) absent = absent * 2 + !wn_group_set_contains(set, *key);
         WN_TRY(wn_make_integer(binder, WINNOW_INTEGER, absent, &value));
         WN_TRY(add_output(binder, call->column, value, selection));
     }

@@ -8,7 +8,7 @@
 typedef struct {
     const wn_scope *scope;
     wn_join_kind kind;
-    wn_join_side left, right;
+    wn_from_side left, right;
     bool is_lateral;
     wn_conjuncts conjuncts;
     wn_named_columns columns;  /* Of the whole join, starting with those of USING. */
@@ -16,7 +16,7 @@ typedef struct {
     wn_assignment_list merges; /* For the columns of USING that neither side has as they are. */
 } join_builder;
 
-static winnow_status check_names(const wn_scope *scope, const wn_join_side *left, const wn_join_side *right) {
+static winnow_status check_names(const wn_scope *scope, const wn_from_side *left, const wn_from_side *right) {
     wn_from_item *const *items = scope->level->items.items;
     for (uint32_t r = right->first_item; r < right->end_item; r++) {
         for (uint32_t l = left->first_item; items[r]->name && l < left->end_item; l++) {
@@ -28,12 +28,12 @@ static winnow_status check_names(const wn_scope *scope, const wn_join_side *left
     return WINNOW_OK;
 }
 
-static bool reads_left(const wn_scope *scope, const wn_join_side *left, const wn_join_side *right) {
+static bool reads_left(const wn_scope *scope, const wn_from_side *left, const wn_from_side *right) {
     return wn_level_was_read(scope, right->first_read, scope->binder->reads.count, left->first_column,
                              right->first_column);
 }
 
-winnow_status wn_cross_join(const wn_scope *scope, wn_join_side *left, const wn_join_side *right) {
+winnow_status wn_cross_join(const wn_scope *scope, wn_from_side *left, const wn_from_side *right) {
     WN_TRY(check_names(scope, left, right));
     left->end_item = right->end_item;
     const wn_plan_kind kind = reads_left(scope, left, right) ? WN_PLAN_APPLY : WN_PLAN_JOIN;
@@ -41,7 +41,7 @@ winnow_status wn_cross_join(const wn_scope *scope, wn_join_side *left, const wn_
 }
 
 /* Appends the columns that a star shows of the side, but for those of USING. */
-static winnow_status list_columns(const join_builder *join, const wn_join_side *side, wn_named_columns *columns) {
+static winnow_status list_columns(const join_builder *join, const wn_from_side *side, wn_named_columns *columns) {
     wn_binder *binder = join->scope->binder;
     for (uint32_t i = side->first_item; i < side->end_item; i++) {
         wn_from_item *item = join->scope->level->items.items[i];
@@ -53,7 +53,7 @@ static winnow_status list_columns(const join_builder *join, const wn_join_side *
     return WINNOW_OK;
 }
 
-static winnow_status read_using_column(join_builder *join, const wn_join_side *side, const char *name,
+static winnow_status read_using_column(join_builder *join, const wn_from_side *side, const char *name,
                                        const wn_expr **expr) {
     wn_binder *binder = join->scope->binder;
     const char *which = side == &join->left ? "left" : "right";
@@ -135,7 +135,7 @@ static bool steps_read(const join_builder *join, wn_steps steps, wn_column_id fi
 }
 
 /* The side that has all the columns which the steps read; NULL when they need both. */
-static wn_join_side *side_for(join_builder *join, wn_steps steps) {
+static wn_from_side *side_for(join_builder *join, wn_steps steps) {
     if (!steps_read(join, steps, join->left.first_column, join->right.first_column)) return &join->right;
     return steps_read(join, steps, join->right.first_column, UINT32_MAX) ? NULL : &join->left;
 }
@@ -164,7 +164,7 @@ static winnow_status plan_join(join_builder *join, const PgQuery__JoinExpr *node
     wn_expr_list conditions = {0};
     for (; rest.count > 0 && (join->kind != WN_JOIN_INNER || rest.items->steps.count == 0);
          rest.count--, rest.items++) {
-        wn_join_side *side = side_for(join, rest.items->steps);
+        wn_from_side *side = side_for(join, rest.items->steps);
         if (side) WN_TRY(wn_plan_push_steps(binder, rest.items->steps, &side->plan));
         WN_PUSH(conditions, binder->arena, binder->err, rest.items->expr);
     }
@@ -203,9 +203,9 @@ winnow_status wn_bind_join(const wn_scope *scope, const PgQuery__JoinExpr *node,
     join_builder join = {scope, kind_of(node)};
     const bool pads_left = join.kind == WN_JOIN_RIGHT || join.kind == WN_JOIN_FULL;
     const bool pads_right = join.kind == WN_JOIN_LEFT || join.kind == WN_JOIN_FULL;
-    WN_TRY(wn_bind_join_side(scope, node->larg, &join.left));
+    WN_TRY(wn_bind_from_side(scope, node->larg, &join.left));
     if (pads_left) WN_TRY(wn_forbid_recursion(binder, join.left.working_table_scans, "an outer join"));
-    WN_TRY(wn_bind_join_side(scope, node->rarg, &join.right));
+    WN_TRY(wn_bind_from_side(scope, node->rarg, &join.right));
     if (pads_right) WN_TRY(wn_forbid_recursion(binder, join.right.working_table_scans, "an outer join"));
     WN_TRY(check_names(scope, &join.left, &join.right));
     join.is_lateral = reads_left(scope, &join.left, &join.right);

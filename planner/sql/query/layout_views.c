@@ -32,7 +32,7 @@ static winnow_status add_storage_rows(wn_view_builder *view, wn_catalog_entry en
     for (uint32_t i = 0; table && i < table->definition.column_count; i++) {
         wn_column_report report;
         WN_TRY(wn_table_report_column(view->binder->arena, table, i, &report, view->binder->err));
-        const wn_cell row[] = {
+        const wn_view_cell row[] = {
             {wn_schema_name(table->definition.is_temporary)},
             {table->definition.name},
             {table->definition.columns[i].name},
@@ -104,7 +104,7 @@ static winnow_status add_partition_rows(wn_view_builder *view, wn_catalog_entry 
     for (uint32_t i = 0; i < layout->partition_count; i++) {
         const char *bound;
         WN_TRY(spell_bound(binder, layout, &layout->partitions[i], &bound));
-        const wn_cell row[] = {
+        const wn_view_cell row[] = {
             {wn_schema_name(table->definition.is_temporary)},
             {table->definition.name},
             {layout->partitions[i].name},

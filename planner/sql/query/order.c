@@ -30,15 +30,6 @@ winnow_status wn_bind_sort_keys(const wn_scope *scope, wn_nodes items, wn_sort_k
     return WINNOW_OK;
 }
 
-bool wn_same_sort_keys(wn_sort_key_list a, wn_sort_key_list b) {
-    for (uint32_t i = 0; i < a.count && a.count == b.count; i++) {
-        const wn_sort_key x = a.items[i], y = b.items[i];
-        if (x.descending != y.descending || x.nulls_first != y.nulls_first || !wn_expr_equal(x.expr, y.expr))
-            return false;
-    }
-    return a.count == b.count;
-}
-
 /* GROUP BY asks before the outputs are bound, when only their spelling can tell. */
 static bool same_output(const wn_output *a, const wn_output *b) {
     if (a->expr && wn_expr_equal(a->expr, b->expr)) return true;
@@ -187,8 +178,8 @@ static winnow_status bind_row_count(const wn_scope *scope, wn_clause clause, con
     WN_TRY(wn_coerce_argument(binder, WINNOW_BIGINT, name, count));
     if (wn_level_was_read(scope, inner.first_read, binder->reads.count, 0, UINT32_MAX))
         return wn_fail(binder->err, "42P10", wn_node_position(node), "argument of %s must not contain variables", name);
-    if (wn_is_null(*count)) *count = NULL;
-    if (!*count || !wn_is_constant(*count) || (*count)->as.constant.value.integer >= 0) return WINNOW_OK;
+    if (wn_expr_is_null(*count)) *count = NULL;
+    if (!*count || !wn_expr_is_constant(*count) || (*count)->as.constant.value.integer >= 0) return WINNOW_OK;
     return wn_fail(binder->err, clause == WN_CLAUSE_LIMIT ? "2201W" : "2201X", (*count)->position,
                    "%s must not be negative", name);
 }
@@ -207,8 +198,8 @@ static winnow_status apply_limit(const wn_scope *scope, const PgQuery__SelectStm
     if (!limit.count && !limit.offset) return WINNOW_OK;
     WN_TRY(wn_plan_push(binder, WN_PLAN_LIMIT, &selection->plan));
     selection->plan->as.limit = limit;
-    selection->has_one_row_at_most |=
-        limit.count && wn_is_constant(limit.count) && limit.count->as.constant.value.integer <= 1 && !limit.with_ties;
+    selection->has_one_row_at_most |= limit.count && wn_expr_is_constant(limit.count) &&
+                                      limit.count->as.constant.value.integer <= 1 && !limit.with_ties;
     if (steps.count == 0) return WINNOW_OK;
     WN_TRY(wn_plan_enclose_in_steps(binder, steps, &selection->plan));
     return push_sort(binder, order, &selection->plan); /* An Apply does not keep the order of its right side. */

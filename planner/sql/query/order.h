@@ -28,4 +28,3 @@ winnow_status wn_find_output(wn_binder *binder, wn_outputs outputs, const wn_nod
 
 /* For an ORDER BY of plain expressions, as in an aggregate or a window. */
 winnow_status wn_bind_sort_keys(const wn_scope *scope, wn_nodes items, wn_sort_key_list *keys);
-bool wn_same_sort_keys(wn_sort_key_list a, wn_sort_key_list b);

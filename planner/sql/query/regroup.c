@@ -22,7 +22,7 @@ static bool is_key_of_every_set(wn_level *level, wn_column_id column) {
         const wn_expr *key = level->keys.items[i].assignment.expr;
         if (key->kind != WN_EXPR_COLUMN || key->as.column != column) continue;
         WN_EACH(set, level->grouping_sets) {
-            if (!wn_key_set_contains(*set, i)) return false;
+            if (!wn_group_set_contains(*set, i)) return false;
         }
         return true;
     }
@@ -79,7 +79,7 @@ static bool may_be_key(wn_level *level, const wn_expr *expr) {
 static winnow_status regroup(const wn_scope *scope, bool in_subquery, const wn_expr **expr) {
     wn_binder *binder = scope->binder;
     const wn_expr *original = *expr;
-    if (wn_is_constant(original)) return WINNOW_OK;
+    if (wn_expr_is_constant(original)) return WINNOW_OK;
     WN_EACH(key, scope->level->keys) {
         if (wn_is_same_as_written(binder, key->assignment.expr, original) && may_be_key(scope->level, original))
             return wn_read_column_at(binder, key->assignment.column, original->position, expr);

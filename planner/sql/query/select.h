@@ -38,6 +38,7 @@ static inline bool wn_is_bare_query(const PgQuery__SelectStmt *select) {
 
 /* selection.c */
 
+winnow_status wn_selection_add(wn_binder *binder, wn_selection *selection, const char *name, const wn_expr *expr);
 /* Replaces the output by a new column, and appends the assignment that computes it. */
 winnow_status wn_output_compute(wn_binder *binder, wn_level *level, wn_output *output, wn_assignment_list *assignments);
 /* Makes each output a column of its own, which the selection's plan defines. */

@@ -1,6 +1,11 @@
 /* Turns a selection's outputs into columns. */
 #include "planner/sql/query/select.h"
 
+winnow_status wn_selection_add(wn_binder *binder, wn_selection *selection, const char *name, const wn_expr *expr) {
+    WN_PUSH(selection->outputs, binder->arena, binder->err, (wn_output){name, expr});
+    return WINNOW_OK;
+}
+
 winnow_status wn_output_compute(wn_binder *binder, wn_level *level, wn_output *output,
                                 wn_assignment_list *assignments) {
     WN_TRY(wn_settle_type(binder, &output->expr));

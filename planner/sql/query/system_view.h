@@ -10,7 +10,7 @@ typedef struct {
     const char *text; /* NULL for NULL. */
     int64_t number;   /* WN_NO_NUMBER for NULL. */
     double real;      /* NaN for NULL. */
-} wn_cell;
+} wn_view_cell;
 
 typedef struct {
     wn_binder *binder;
@@ -19,7 +19,7 @@ typedef struct {
     wn_expr_list cells;
 } wn_view_builder;
 
-winnow_status wn_view_add_row(wn_view_builder *view, const wn_cell *row, uint32_t count);
+winnow_status wn_view_add_row(wn_view_builder *view, const wn_view_cell *row, uint32_t count);
 
 typedef struct {
     const char *name;

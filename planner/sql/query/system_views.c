@@ -15,7 +15,7 @@
         name, { WINNOW_INTEGER } \
     }
 
-winnow_status wn_view_add_row(wn_view_builder *view, const wn_cell *row, uint32_t count) {
+winnow_status wn_view_add_row(wn_view_builder *view, const wn_view_cell *row, uint32_t count) {
     wn_binder *binder = view->binder;
     WN_ASSERT(count == view->column_count);
     for (uint32_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ static const wn_column_info tables_columns[] = {
 
 static winnow_status add_table_row(wn_view_builder *table, wn_catalog_entry entry) {
     const char *type = entry.view ? "VIEW" : wn_entry_is_temporary(entry) ? "LOCAL TEMPORARY" : "BASE TABLE";
-    const wn_cell row[] = {
+    const wn_view_cell row[] = {
         {database_name}, {schema_of(entry)}, {wn_entry_name(entry)}, {type}, {yes_or_no(entry.table)}};
     return wn_view_add_row(table, row, WN_COUNT_OF(row));
 }
@@ -71,7 +71,7 @@ static winnow_status add_column_row(wn_view_builder *table, wn_catalog_entry ent
     const wn_type type = column.type;
     const bool is_decimal = type.id == WINNOW_DECIMAL;
     const bool is_temporal = wn_category_of(type.id) == WN_CATEGORY_DATETIME || type.id == WINNOW_INTERVAL;
-    const wn_cell row[] = {
+    const wn_view_cell row[] = {
         {database_name},
         {schema_of(entry)},
         {wn_entry_name(entry)},
@@ -134,18 +134,18 @@ static winnow_status bind_routines_view(const wn_scope *scope, wn_selection *sel
         const wn_function_attributes declared = stored->declared;
         wn_declaration declaration;
         WN_TRY(wn_read_declaration(binder, stored, &declaration));
-        const wn_cell row[] = {{database_name},
-                               {wn_schema_name(false)},
-                               {stored->name},
-                               {wn_function_signature(stored)},
-                               {"FUNCTION"},
-                               {wn_type_name(declaration.result_type.id)},
-                               {declaration.language == WN_LANGUAGE_SQL ? "SQL" : "PLPGSQL"},
-                               {declaration.source ? declaration.source : stored->sql},
-                               {yes_or_no(declared.volatility == WN_IMMUTABLE)},
-                               {yes_or_no(declared.is_strict)},
-                               {wn_volatility_name(declared.volatility)},
-                               {yes_or_no(wn_attributes_allow_shipping(declared))}};
+        const wn_view_cell row[] = {{database_name},
+                                    {wn_schema_name(false)},
+                                    {stored->name},
+                                    {wn_function_signature(stored)},
+                                    {"FUNCTION"},
+                                    {wn_type_name(declaration.result_type.id)},
+                                    {declaration.language == WN_LANGUAGE_SQL ? "SQL" : "PLPGSQL"},
+                                    {declaration.source ? declaration.source : stored->sql},
+                                    {yes_or_no(declared.volatility == WN_IMMUTABLE)},
+                                    {yes_or_no(declared.is_strict)},
+                                    {wn_volatility_name(declared.volatility)},
+                                    {yes_or_no(wn_attributes_allow_shipping(declared))}};
         WN_TRY(wn_view_add_row(&view, row, WN_COUNT_OF(row)));
     }
     return wn_make_values(scope, view.columns, view.column_count, view.cells, selection);
@@ -191,7 +191,8 @@ winnow_status wn_describe(const wn_scope *scope, wn_selection *selection) {
     WN_EACH(output, selection->outputs) {
         const char *type;
         WN_TRY_ALLOC(type, wn_type_spelling(binder->arena, output->expr->type), binder->err);
-        const wn_cell row[] = {{output->name}, {type}, {yes_or_no(is_nullable(selection, output->expr->as.column))}};
+        const wn_view_cell row[] = {
+            {output->name}, {type}, {yes_or_no(is_nullable(selection, output->expr->as.column))}};
         WN_TRY(wn_view_add_row(&table, row, WN_COUNT_OF(row)));
     }
     return wn_make_values(scope, columns, table.column_count, table.cells, selection);

@@ -172,11 +172,6 @@ static winnow_status change_default(alterer *alter) {
     return value ? wn_set_default(&alter->scope, value, INT32_MAX, column) : WINNOW_OK;
 }
 
-static bool lists(const uint32_t *columns, uint32_t count, uint32_t column) {
-    while (count > 0 && columns[count - 1] != column) count--;
-    return count > 0;
-}
-
 static winnow_status fail_referenced(alterer *alter, const char *kind, const char *name, wn_reference reference) {
     return fail(alter, "2BP01",
                 "cannot drop %s \"%s\" of table \"%s\", because constraint \"%s\" on table \"%s\" depends on it", kind,
@@ -200,7 +195,8 @@ static winnow_status drop_column(alterer *alter) {
     wn_references references = {0};
     if (!cascades(alter)) WN_TRY(wn_find_references(alter->binder, alter->table, &references));
     WN_EACH(reference, references) {
-        if (lists(reference->constraint->referenced_columns, reference->constraint->column_count, *index))
+        const wn_constraint *key = reference->constraint;
+        if (wn_column_list_contains((wn_column_list){(uint32_t *)key->referenced_columns, key->column_count}, *index))
             return fail_referenced(alter, "column", name, *reference);
     }
     alter->step->kind = WN_ALTER_DROP_COLUMN;

@@ -3,7 +3,7 @@
 
 #include "planner/sql/statements/layout.h"
 
-#include <ctype.h>
+#include "core/values/scanner.h"
 
 winnow_status wn_binder_open(wn_binder model, wn_scope *scope) {
     wn_binder *binder;
@@ -48,7 +48,7 @@ static winnow_status refuse_statement(wn_binder *binder, const wn_node *node) {
         words,
         wn_arena_copy_string(binder->arena, field->name, suffix ? (size_t)(suffix - field->name) : strlen(field->name)),
         binder->err);
-    for (char *letter = words; *letter; letter++) *letter = (char)(*letter == '_' ? ' ' : toupper(*letter));
+    for (char *letter = words; *letter; letter++) *letter = (char)(*letter == '_' ? ' ' : wn_ascii_upper(*letter));
     return wn_refuse(binder, 0, words);
 }
 

@@ -190,11 +190,6 @@ winnow_status wn_change_settle(wn_change_builder *builder, wn_steps steps) {
     return WINNOW_OK;
 }
 
-static winnow_status add_result(wn_binder *binder, const char *name, const wn_expr *expr, wn_selection *result) {
-    WN_PUSH(result->outputs, binder->arena, binder->err, (wn_output){name, expr});
-    return WINNOW_OK;
-}
-
 static winnow_status add_assigned_values(wn_change_builder *builder, wn_selection *result) {
     wn_binder *binder = builder->scope.binder;
     wn_change *change = builder->change;
@@ -216,7 +211,7 @@ static winnow_status add_assigned_values(wn_change_builder *builder, wn_selectio
     change->new_values = places;
     WN_EACH(column, columns) {
         places[*column] = result->outputs.count;
-        WN_TRY(add_result(binder, table->columns[*column].name, builder->new_values[*column], result));
+        WN_TRY(wn_selection_add(binder, result, table->columns[*column].name, builder->new_values[*column]));
     }
     return WINNOW_OK;
 }
@@ -227,7 +222,7 @@ static winnow_status add_old_values(wn_change_builder *builder, wn_selection *re
     const wn_table_definition *table = &change->table->definition;
     change->removes_rows = true;
     change->row_id = result->outputs.count;
-    WN_TRY(add_result(binder, "row_id", builder->row_id, result));
+    WN_TRY(wn_selection_add(binder, result, "row_id", builder->row_id));
     uint32_t *places;
     WN_NEW(places, table->column_count, binder->arena, binder->err);
     change->old_values = places;
@@ -241,7 +236,7 @@ static winnow_status add_old_values(wn_change_builder *builder, wn_selection *re
             change->has_old_values = true;
             if (places[column]) continue;
             places[column] = result->outputs.count;
-            WN_TRY(add_result(binder, table->columns[column].name, builder->old_values[column], result));
+            WN_TRY(wn_selection_add(binder, result, table->columns[column].name, builder->old_values[column]));
         }
     }
     return WINNOW_OK;
@@ -263,7 +258,7 @@ static winnow_status add_returning(wn_change_builder *builder, wn_nodes returnin
     WN_TRY(wn_list_outputs(&scope, returning, &outputs));
     WN_EACH(output, outputs) {
         WN_TRY(wn_bind_output(&scope, output, &output->expr));
-        WN_TRY(add_result(binder, output->name, output->expr, result));
+        WN_TRY(wn_selection_add(binder, result, output->name, output->expr));
     }
     builder->change->returning_count = outputs.count;
     return wn_plan_push_steps(binder, steps, &result->plan);
@@ -276,11 +271,11 @@ winnow_status wn_change_finish(wn_change_builder *builder, wn_nodes returning, u
     wn_selection result = {builder->plan, .level = builder->scope.level};
     if (change->is_in_place) WN_TRY(add_assigned_values(builder, &result));
     for (uint32_t i = 0; builder->new_values && !change->is_in_place && i < table->column_count; i++)
-        WN_TRY(add_result(binder, table->columns[i].name, builder->new_values[i], &result));
+        WN_TRY(wn_selection_add(binder, &result, table->columns[i].name, builder->new_values[i]));
     if (builder->row_id) WN_TRY(add_old_values(builder, &result));
     WN_EACH(use, change->identities) {
         use->sequence = result.outputs.count;
-        if (use->follows_rows) WN_TRY(add_result(binder, "sequence", builder->sequence, &result));
+        if (use->follows_rows) WN_TRY(wn_selection_add(binder, &result, "sequence", builder->sequence));
     }
     if (returning.count > 0) WN_TRY(add_returning(builder, returning, item_count, &result));
     if (builder->is_ordered) { /* Rows are stored in this order, which scans may profit from. */

@@ -123,9 +123,9 @@ static winnow_status skip_repeats(wn_change_builder *builder, index_list arbiter
         WN_TRY(loses_to_kept_row(builder, arbiters.items[i], is_kept, firsts.items[i], &test));
         WN_TRY(wn_make_pair(binder, WN_EXPR_OR, is_decided, test, &is_decided));
     }
-    const wn_failure failure = {"0A000",
-                                "ON CONFLICT without a target is not supported for rows that conflict with "
-                                "each other in a chain, on different keys; name one key, or insert them apart"};
+    const wn_violation failure = {"0A000",
+                                  "ON CONFLICT without a target is not supported for rows that conflict with "
+                                  "each other in a chain, on different keys; name one key, or insert them apart"};
     WN_TRY(wn_make_failure(binder, failure, &refusal));
     WN_TRY(wn_make_if(binder, is_decided, is_kept, refusal, &test));
     return wn_plan_push_condition(binder, test, &builder->plan);
@@ -151,7 +151,7 @@ static winnow_status forbid_repeats(wn_change_builder *builder, const wn_index_d
     const wn_expr *is_repeat;
     WN_TRY(is_first_with_key(builder, index, &is_repeat));
     WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_repeat));
-    const wn_failure failure = {"21000", "ON CONFLICT DO UPDATE command cannot affect row a second time"};
+    const wn_violation failure = {"21000", "ON CONFLICT DO UPDATE command cannot affect row a second time"};
     return wn_plan_push_failure(binder, is_repeat, failure, &builder->plan);
 }
 
@@ -161,8 +161,7 @@ static winnow_status update_matches(wn_change_builder *builder, const PgQuery__O
     const wn_table_definition *table = &builder->change->table->definition;
     WN_TRY(join_table(builder, index, WN_JOIN_LEFT));
     const wn_expr *is_matched = builder->row_id;
-    WN_TRY(wn_wrap(binder, WN_EXPR_IS_NULL, &is_matched));
-    WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_matched));
+    WN_TRY(wn_wrap_not_null(binder, &is_matched));
 
     wn_steps steps = {0};
     wn_scope scope = wn_scope_for_clause(&builder->scope, WN_CLAUSE_UPDATE, &steps);

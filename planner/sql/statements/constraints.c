@@ -6,8 +6,6 @@
 
 #define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
 
-typedef WN_LIST(uint32_t) index_list;
-
 /* A serial is an identity column that takes values from the user too. */
 static winnow_status bind_column_type(wn_binder *binder, const PgQuery__TypeName *name, wn_column_definition *column) {
     static const struct {
@@ -29,7 +27,7 @@ static winnow_status read_bigint(wn_binder *binder, const PgQuery__DefElem *opti
     const char *text;
     wn_value value;
     WN_TRY(wn_option_text(binder, option, &text));
-    if (wn_value_parse(binder->arena, WN_TYPE(WINNOW_BIGINT), (wn_text){text, strlen(text)}, &value, binder->err))
+    if (wn_value_parse(binder->arena, WN_TYPE(WINNOW_BIGINT), wn_text_of(text), &value, binder->err))
         return wn_fail_at(binder, option->location);
     *number = (int64_t)value.integer;
     return WINNOW_OK;
@@ -65,7 +63,7 @@ winnow_status wn_set_default(const wn_scope *scope, const wn_node *node, int32_t
     const wn_expr *value;
     WN_TRY(wn_bind_written_default(&trial, column, node, &value));
     column->default_sql = NULL;
-    return wn_is_null(value) ? WINNOW_OK : wn_expression_text(scope->binder, node, limit, &column->default_sql);
+    return wn_expr_is_null(value) ? WINNOW_OK : wn_expression_text(scope->binder, node, limit, &column->default_sql);
 }
 
 /* Where the next part of the column's definition starts. */
@@ -81,9 +79,10 @@ winnow_status wn_bind_column_definition(const wn_scope *scope, const PgQuery__Co
                                         wn_column_definition *column) {
     wn_binder *binder = scope->binder;
     WN_REFUSE_ANY(binder, node, {*node->compression, "COMPRESSION on a column"}, {node->n_fdwoptions > 0, "OPTIONS"});
-    if (node->coll_clause) WN_TRY(wn_check_collation(binder, node->coll_clause));
+
     *column = (wn_column_definition){node->colname};
     WN_TRY(bind_column_type(binder, node->type_name, column));
+    if (node->coll_clause) WN_TRY(wn_check_collation(binder, node->coll_clause, column->type));
     bool is_declared_null = false;
     uint32_t default_count = column->identity.kind != WN_IDENTITY_NONE;
     for (size_t i = 0; i < node->n_constraints; i++) {
@@ -144,16 +143,11 @@ static winnow_status bind_check(const wn_scope *scope, const PgQuery__Constraint
     WN_REFUSE_ANY(binder, node, {node->is_no_inherit, "NO INHERIT"});
     const wn_column_id first_column = binder->origins.count;
     const wn_expr **values;
-    WN_NEW(values, table->column_count, binder->arena, binder->err);
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        wn_column_id column;
-        WN_TRY(wn_add_column(binder, scope->level, table->columns[i].name, table->columns[i].type, &column));
-        WN_TRY(wn_read_column(binder, column, &values[i]));
-    }
+    WN_TRY(wn_add_table_columns(scope, table, &values));
     const uint32_t first_read = binder->reads.count;
     const wn_expr *condition;
     WN_TRY(wn_bind_check(scope, table, node->raw_expr, values, &(wn_steps){0}, &condition));
-    index_list columns = {0};
+    wn_column_list columns = {0};
     for (uint32_t i = 0; i < table->column_count; i++) {
         if (wn_level_was_read(scope, first_read, binder->reads.count, first_column + i, first_column + i + 1))
             WN_PUSH(columns, binder->arena, binder->err, i);
@@ -164,7 +158,7 @@ static winnow_status bind_check(const wn_scope *scope, const PgQuery__Constraint
 }
 
 static winnow_status list_columns(wn_binder *binder, const wn_table_definition *table, wn_nodes names, const char *only,
-                                  int32_t position, index_list *columns) {
+                                  int32_t position, wn_column_list *columns) {
     for (uint32_t i = 0; i < (only ? 1 : names.count); i++) {
         uint32_t column;
         WN_TRY(wn_find_table_column(binder, table, only ? only : wn_name_at(names, i), position, &column));
@@ -197,7 +191,7 @@ static winnow_status find_referenced(const wn_scope *scope, const PgQuery__Range
 
 /* Without a list they are those of the primary key. */
 static winnow_status find_referenced_columns(wn_binder *binder, const PgQuery__Constraint *node,
-                                             wn_create_table *referenced, index_list *columns) {
+                                             wn_create_table *referenced, wn_column_list *columns) {
     WN_TRY(list_columns(binder, &referenced->definition, WN_NODES(node, pk_attrs), NULL, node->location, columns));
     WN_EACH(key, referenced->keys) {
         const wn_index_definition *index = &key->definition;
@@ -224,7 +218,7 @@ static winnow_status bind_foreign_key(const wn_scope *scope, const PgQuery__Cons
                    "a foreign key that cascades, or sets NULL or a default,"},
                   {*node->fk_matchtype == 'f' && node->n_fk_attrs > 1, "MATCH FULL"});
     wn_create_table referenced;
-    index_list own = {0}, other = {0};
+    wn_column_list own = {0}, other = {0};
     WN_TRY(find_referenced(scope, node->pktable, draft, &referenced));
     WN_TRY(list_columns(binder, &draft->definition, WN_NODES(node, fk_attrs), column, node->location, &own));
     WN_TRY(find_referenced_columns(binder, node, &referenced, &other));

@@ -27,9 +27,13 @@ winnow_status wn_bind_transaction(wn_binder *binder, const PgQuery__TransactionS
 winnow_status wn_bind_vacuum(const wn_scope *scope, const PgQuery__VacuumStmt *node, wn_statement *statement) {
     enum { OPTION_COUNT = 2 };
     static const char *const names[OPTION_COUNT + 1] = {"full", "analyze"};
+    static const char *const none[] = {NULL};
     const PgQuery__DefElem *given[OPTION_COUNT] = {0};
-    WN_TRY(wn_collect_options(scope->binder, node->is_vacuumcmd ? "VACUUM" : "ANALYZE", WN_NODES(node, options), names,
-                              given));
+    WN_TRY(wn_collect_options(scope->binder, node->is_vacuumcmd ? "VACUUM" : "ANALYZE", WN_NODES(node, options),
+                              node->is_vacuumcmd ? names : none, given));
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (given[i]) WN_TRY(wn_option_boolean(scope->binder, given[i], &(bool){0}));
+    }
     for (size_t i = 0; i < node->n_rels; i++) {
         const PgQuery__VacuumRelation *listed = node->rels[i]->vacuum_relation;
         const wn_table *table;

@@ -171,10 +171,8 @@ static winnow_status find_columns(wn_binder *binder, const PgQuery__DefElem *opt
             return wn_fail_suggesting(&suggestion, binder->err, "42P10", option->location,
                                       "%s column \"%s\" not referenced by COPY", option->defname, name);
         }
-        WN_EACH(earlier, *indexes) {
-            if (*earlier == index)
-                return wn_fail(binder->err, "42701", option->location, "column \"%s\" specified more than once", name);
-        }
+        if (wn_column_list_contains(*indexes, index))
+            return wn_fail(binder->err, "42701", option->location, "column \"%s\" specified more than once", name);
         WN_PUSH(*indexes, binder->arena, binder->err, index);
     }
     return WINNOW_OK;

@@ -37,7 +37,7 @@ static const wn_function failure_function = {
     "fail",           WINNOW_BOOLEAN,      2, {WINNOW_TEXT, WINNOW_TEXT}, raise_error, WN_VOLATILE,
     .variadic = true, .accepts_null = true};
 
-winnow_status wn_make_failure(wn_binder *binder, wn_failure failure, const wn_expr **expr) {
+winnow_status wn_make_failure(wn_binder *binder, wn_violation failure, const wn_expr **expr) {
     const wn_expr *arguments[2 + MAX_SHOWN_VALUES];
     const uint32_t shown = WN_MIN(failure.values.count, (uint32_t)MAX_SHOWN_VALUES);
     const char *message = failure.message;
@@ -54,7 +54,7 @@ winnow_status wn_make_failure(wn_binder *binder, wn_failure failure, const wn_ex
     return wn_expr_create(binder->arena, call, expr, binder->err);
 }
 
-winnow_status wn_plan_push_failure(wn_binder *binder, const wn_expr *condition, wn_failure failure, wn_plan **plan) {
+winnow_status wn_plan_push_failure(wn_binder *binder, const wn_expr *condition, wn_violation failure, wn_plan **plan) {
     const wn_expr *test, *always;
     WN_TRY(wn_make_failure(binder, failure, &test));
     WN_TRY(wn_make_integer(binder, WINNOW_BOOLEAN, true, &always));
@@ -107,7 +107,7 @@ winnow_status wn_enforce_check(const wn_scope *scope, const wn_table_definition 
     WN_TRY(wn_bind_check(scope, table, node, values, &steps, &is_broken));
     WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_broken));
     WN_TRY(wn_plan_push_steps(binder, steps, plan));
-    wn_failure failure = {"23514", .table = table, check->columns};
+    wn_violation failure = {"23514", .table = table, check->columns};
     failure.message = wn_arena_printf(binder->arena, "%s relation \"%s\" violates check constraint \"%s\"",
                                       rows_are_new ? "new row for" : "a row of", table->name, check->name);
     WN_TRY(pick(binder, values, check->columns, check->column_count, &failure.values));
@@ -189,8 +189,7 @@ static winnow_status check_new_keys(const wn_binder *model, const wn_table *tabl
     else WN_TRY(scan_keys(&scope, table, key->columns, key->column_count, &source));
     WN_EACH(value, source.keys) {
         const wn_expr *is_known = *value;
-        WN_TRY(wn_wrap(binder, WN_EXPR_IS_NULL, &is_known));
-        WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_known));
+        WN_TRY(wn_wrap_not_null(binder, &is_known));
         WN_TRY(wn_plan_push_condition(binder, is_known, &source.plan));
     }
     const wn_table *referenced = find_beside(binder->catalog, table, key->referenced_table);
@@ -202,7 +201,7 @@ static winnow_status check_new_keys(const wn_binder *model, const wn_table *tabl
         binder->arena,
         "insert or update on table \"%s\" violates foreign key constraint \"%s\", as table \"%s\" lacks the key",
         table->definition.name, key->name, key->referenced_table);
-    const wn_failure failure = {"23503", message, &table->definition, key->columns, source.keys};
+    const wn_violation failure = {"23503", message, &table->definition, key->columns, source.keys};
     WN_TRY(wn_plan_push_failure(binder, NULL, failure, &source.plan));
     return add_check(&scope, source.plan, checks);
 }
@@ -224,7 +223,7 @@ static winnow_status check_removed_keys(const wn_binder *model, const wn_table *
     const char *message = wn_arena_printf(
         model->arena, "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\"",
         table->definition.name, key->name, reference.table->definition.name);
-    const wn_failure failure = {"23503", message, &table->definition, key->referenced_columns, source.keys};
+    const wn_violation failure = {"23503", message, &table->definition, key->referenced_columns, source.keys};
     WN_TRY(wn_plan_push_failure(scope.binder, NULL, failure, &source.plan));
     return add_check(&scope, source.plan, checks);
 }
@@ -315,6 +314,6 @@ winnow_status wn_verify_not_null(const wn_binder *model, const wn_table *table, 
     WN_TRY(wn_plan_push_condition(scope.binder, source.keys.items[0], &source.plan));
     const char *message = wn_arena_printf(model->arena, "column \"%s\" of relation \"%s\" contains null values",
                                           table->definition.columns[column].name, table->definition.name);
-    WN_TRY(wn_plan_push_failure(scope.binder, NULL, (wn_failure){"23502", message}, &source.plan));
+    WN_TRY(wn_plan_push_failure(scope.binder, NULL, (wn_violation){"23502", message}, &source.plan));
     return add_check(&scope, source.plan, checks);
 }

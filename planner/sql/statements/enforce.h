@@ -10,12 +10,12 @@ typedef struct {
     const wn_table_definition *table;
     const uint32_t *columns;
     wn_expr_list values;
-} wn_failure;
+} wn_violation;
 
 /* A boolean that raises the error when it is evaluated. */
-winnow_status wn_make_failure(wn_binder *binder, wn_failure failure, const wn_expr **expr);
+winnow_status wn_make_failure(wn_binder *binder, wn_violation failure, const wn_expr **expr);
 /* Passes each row on, or fails at one for which the condition is true; at any row when that is NULL. */
-winnow_status wn_plan_push_failure(wn_binder *binder, const wn_expr *condition, wn_failure failure, wn_plan **plan);
+winnow_status wn_plan_push_failure(wn_binder *binder, const wn_expr *condition, wn_violation failure, wn_plan **plan);
 /* Joins on equal keys. */
 winnow_status wn_plan_push_key_join(wn_binder *binder, wn_join_kind kind, wn_expr_list left_keys, wn_plan *right,
                                     wn_expr_list right_keys, wn_plan **plan);

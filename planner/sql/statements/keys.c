@@ -3,7 +3,7 @@
 
 #include "core/values/utf8.h"
 
-enum { MAX_KEY_COLUMNS = 32, MAX_NAME_BYTES = 63, ROOM_FOR_SUFFIX = 10 };
+enum { MAX_KEY_COLUMNS = 32, ROOM_FOR_SUFFIX = 10 };
 
 bool wn_index_has_column(const wn_index_definition *index, uint32_t column) {
     for (uint32_t i = 0; i < index->key_count; i++) {
@@ -47,7 +47,7 @@ winnow_status wn_choose_name(wn_binder *binder, const wn_table_definition *table
     const char *stem = table->name;
     for (uint32_t i = 0; i < count; i++)
         WN_TRY_ALLOC(stem, wn_arena_printf(binder->arena, "%s_%s", stem, table->columns[columns[i]].name), binder->err);
-    int size = (int)strnlen(stem, MAX_NAME_BYTES - ROOM_FOR_SUFFIX);
+    int size = (int)strnlen(stem, WN_MAX_NAME_BYTES - ROOM_FOR_SUFFIX);
     while (wn_utf8_is_continuation(stem[size])) size--;
     WN_TRY_ALLOC(*name, wn_arena_printf(binder->arena, "%.*s_%s", size, stem, suffix), binder->err);
     return WINNOW_OK;

@@ -8,22 +8,16 @@
 
 enum { MAX_SORT_KEYS = 32 };
 
-static bool is_immutable(const wn_expr *expr) {
-    bool immutable = expr->kind != WN_EXPR_CALL || expr->as.function->volatility == WN_IMMUTABLE;
-    for (uint32_t i = 0; immutable && i < expr->argument_count; i++) immutable = is_immutable(expr->arguments[i]);
-    return immutable;
-}
-
 static winnow_status bind_key(wn_binder *binder, const wn_table_definition *table, const char *sql, int32_t position,
                               wn_partition_key *key) {
     const wn_expr *expr;
-    wn_column_list read = {0};
+
     WN_TRY(wn_bind_table_expr(binder, table, sql, position, &expr));
-    WN_TRY(wn_expr_collect_columns(binder->arena, expr, &read, binder->err));
-    if (!is_immutable(expr))
+
+    if (wn_expr_is_volatile(expr) || wn_expr_has_stable_call(expr))
         return wn_fail(binder->err, "42P17", position,
                        "functions in partition key expression must be marked IMMUTABLE");
-    if (read.count == 0)
+    if (!wn_expr_reads_any_column(expr))
         return wn_fail(binder->err, "42P17", position, "cannot use constant expression as partition key");
     *key = (wn_partition_key){sql, expr->type};
     return WINNOW_OK;

@@ -37,13 +37,7 @@ winnow_status wn_bind_table_expr(const wn_binder *model, const wn_table_definiti
     WN_TRY(wn_binder_open((wn_binder){model->arena, model->err, model->catalog, model->parsed}, &scope));
     wn_binder *binder = scope.binder;
     const wn_expr **values;
-    WN_NEW(values, table->column_count, binder->arena, binder->err);
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        wn_column_id column;
-        WN_TRY(wn_add_column(binder, scope.level, table->columns[i].name, table->columns[i].type, &column));
-        WN_ASSERT(column == i);
-        WN_TRY(wn_read_column(binder, column, &values[i]));
-    }
+    WN_TRY(wn_add_table_columns(&scope, table, &values));
     wn_steps steps = {0};
     wn_scope row = wn_scope_for_clause(&scope, WN_CLAUSE_PARTITION_KEY, &steps);
     row.end_item = 1;
@@ -166,8 +160,7 @@ static winnow_status build_condition(wn_binder *binder, const wn_table_definitio
         const wn_expr *is_known = keys[i];
         WN_TRY(put_values(binder, values, &is_known));
         self.keys[i] = is_known;
-        WN_TRY(wn_wrap(binder, WN_EXPR_IS_NULL, &is_known));
-        WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_known));
+        WN_TRY(wn_wrap_not_null(binder, &is_known));
         WN_PUSH(conjuncts, binder->arena, binder->err, is_known);
     }
     const bool is_default = wn_partition_is_default(partition);
@@ -208,7 +201,7 @@ winnow_status wn_enforce_partition(wn_binder *binder, const wn_table_definition 
     WN_TRY(wn_wrap(binder, WN_EXPR_NOT, &is_outside));
     const char *message =
         wn_arena_printf(binder->arena, "new row for relation \"%s\" violates partition constraint", partition->name);
-    return wn_plan_push_failure(binder, is_outside, (wn_failure){"23514", message}, plan);
+    return wn_plan_push_failure(binder, is_outside, (wn_violation){"23514", message}, plan);
 }
 
 winnow_status wn_rename_in_partition_keys(wn_binder *binder, const char *old_name, const char *new_name,

@@ -106,5 +106,8 @@ winnow_status wn_option_boolean(wn_binder *binder, const PgQuery__DefElem *optio
 /* Refuses the option, and suggests the nearest of the names, which end with NULL. */
 winnow_status wn_refuse_option(wn_binder *binder, const char *statement, const PgQuery__DefElem *option,
                                const char *const *names);
+
+/* explain.c and set.c */
+
 winnow_status wn_bind_explain(const wn_scope *scope, const PgQuery__ExplainStmt *node, wn_statement *statement);
 winnow_status wn_bind_set(wn_binder *binder, const PgQuery__VariableSetStmt *node, wn_statement *statement);

@@ -108,6 +108,17 @@ winnow_status wn_bind_default(const wn_scope *scope, const wn_column_definition 
     return wn_bind_written_default(scope, column, node, value);
 }
 
+winnow_status wn_add_table_columns(const wn_scope *scope, const wn_table_definition *table, const wn_expr ***values) {
+    wn_binder *binder = scope->binder;
+    WN_NEW(*values, table->column_count, binder->arena, binder->err);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        wn_column_id column;
+        WN_TRY(wn_add_column(binder, scope->level, table->columns[i].name, table->columns[i].type, &column));
+        WN_TRY(wn_read_column(binder, column, &(*values)[i]));
+    }
+    return WINNOW_OK;
+}
+
 winnow_status wn_bind_check(const wn_scope *scope, const wn_table_definition *table, const wn_node *node,
                             const wn_expr *const *values, wn_steps *steps, const wn_expr **condition) {
     wn_scope row = apart(scope, WN_CLAUSE_CHECK, steps);

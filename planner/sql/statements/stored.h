@@ -17,6 +17,8 @@ winnow_status wn_bind_default(const wn_scope *scope, const wn_column_definition 
                               const wn_expr **value);
 winnow_status wn_bind_written_default(const wn_scope *scope, const wn_column_definition *column, const wn_node *node,
                                       const wn_expr **value);
+/* New columns, in a row, that stand for the table's where no plan gives them. */
+winnow_status wn_add_table_columns(const wn_scope *scope, const wn_table_definition *table, const wn_expr ***values);
 /* The values are columns, one for each of the table's. */
 winnow_status wn_bind_check(const wn_scope *scope, const wn_table_definition *table, const wn_node *node,
                             const wn_expr *const *values, wn_steps *steps, const wn_expr **condition);

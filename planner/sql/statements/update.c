@@ -22,7 +22,7 @@ static winnow_status find_rows(wn_change_builder *builder, const clauses *writte
     wn_scope *scope = &builder->scope;
     wn_binder *binder = scope->binder;
     const wn_table *table = builder->change->table;
-    wn_join_side target = {.end_item = 1, .first_column = binder->origins.count};
+    wn_from_side target = {.end_item = 1, .first_column = binder->origins.count};
     WN_TRY(wn_scan_values(scope, table, &target.plan, &builder->old_values, &builder->row_id));
     if (builder->change->partition) WN_TRY(wn_plan_push_partition(binder, builder->change->partition, &target.plan));
     WN_TRY(wn_add_row_item(scope, &table->definition, builder->name, builder->old_values));

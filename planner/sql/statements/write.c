@@ -31,23 +31,19 @@ winnow_status wn_find_table_column(wn_binder *binder, const wn_table_definition 
                               "column \"%s\" of relation \"%s\" does not exist", name, table->name);
 }
 
-typedef WN_LIST(uint32_t) target_list;
-
 static winnow_status add_target(wn_binder *binder, const wn_table *table, const char *name, int32_t position,
-                                target_list *targets) {
+                                wn_column_list *targets) {
     uint32_t index;
     WN_TRY(wn_find_table_column(binder, &table->definition, name, position, &index));
-    WN_EACH(earlier, *targets) {
-        if (*earlier == index)
-            return wn_fail(binder->err, "42701", position, "column \"%s\" specified more than once", name);
-    }
+    if (wn_column_list_contains(*targets, index))
+        return wn_fail(binder->err, "42701", position, "column \"%s\" specified more than once", name);
     WN_PUSH(*targets, binder->arena, binder->err, index);
     return WINNOW_OK;
 }
 
 /* The columns that a list of names stands for; an empty list stands for all. */
 static winnow_status list_targets(wn_binder *binder, const wn_table *table, wn_nodes names, int32_t position,
-                                  target_list *targets) {
+                                  wn_column_list *targets) {
     for (uint32_t i = 0; names.count == 0 && i < table->definition.column_count; i++)
         WN_PUSH(*targets, binder->arena, binder->err, i);
     WN_EACH(node, names) {
@@ -76,7 +72,7 @@ static winnow_status check_width(wn_binder *binder, const PgQuery__InsertStmt *n
 typedef struct {
     wn_cell_binder cells;
     wn_change_builder *builder;
-    target_list targets;
+    wn_column_list targets;
     bool overrides_identity;
 } insertion;
 
@@ -200,7 +196,7 @@ winnow_status wn_bind_copied_rows(wn_arena *arena, const wn_catalog *catalog, co
     return wn_change_finish(&builder, (wn_nodes){0}, 0);
 }
 
-static bool needs_query(const wn_table_definition *table, target_list targets) {
+static bool needs_query(const wn_table_definition *table, wn_column_list targets) {
     uint32_t defaults = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
         defaults += table->columns[i].default_sql || table->columns[i].identity.kind;
@@ -218,24 +214,24 @@ winnow_status wn_bind_load(wn_arena *arena, const wn_catalog *catalog, const wn_
                                     .relname = (char *)target->table,
                                     .location = WN_NO_POSITION};
     wn_scope scope;
-    target_list targets = {0};
+    wn_column_list targets = {0};
     *copy = (wn_copy_from){0};
     WN_TRY(wn_binder_open((wn_binder){arena, err, catalog}, &scope));
     WN_TRY(wn_find_table_or_partition(&scope, &name, "append to", &copy->table, &copy->partition));
     if (!target->columns) WN_TRY(list_targets(scope.binder, copy->table, (wn_nodes){0}, WN_NO_POSITION, &targets));
     for (uint32_t i = 0; target->columns && i < target->column_count; i++)
         WN_TRY(add_target(scope.binder, copy->table, target->columns[i], WN_NO_POSITION, &targets));
-    WN_EACH(listed, targets) WN_PUSH(copy->columns, arena, err, *listed);
+    copy->columns = targets;
     copy->needs_query = copy->partition || needs_query(&copy->table->definition, targets);
     return WINNOW_OK;
 }
 
 winnow_status wn_bind_copy_target(const wn_scope *scope, const PgQuery__CopyStmt *node, wn_copy_from *copy) {
     wn_binder *binder = scope->binder;
-    target_list targets = {0};
+    wn_column_list targets = {0};
     WN_TRY(wn_find_table_or_partition(scope, node->relation, "copy to", &copy->table, &copy->partition));
     WN_TRY(list_targets(binder, copy->table, WN_NODES(node, attlist), node->relation->location, &targets));
-    WN_EACH(target, targets) WN_PUSH(copy->columns, binder->arena, binder->err, *target);
+    copy->columns = targets;
     copy->needs_query = copy->partition || needs_query(&copy->table->definition, targets);
     if (copy->needs_query)
         WN_TRY(wn_table_calls_unshippable(scope->binder, &copy->table->definition, &copy->is_serial));

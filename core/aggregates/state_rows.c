@@ -1,5 +1,5 @@
 /* Each value is a tag byte and then its bytes. A tag below the named ones is the size of a short text. */
-#include "core/aggregates/packed_rows.h"
+#include "core/aggregates/state_rows.h"
 
 typedef enum { LONG_TEXT = 252, NARROW, WIDE, NULL_VALUE } tag;
 
@@ -46,19 +46,19 @@ static const char *unpack(const char *in, wn_datum *datum) {
     return kind == NARROW ? in : in + word;
 }
 
-winnow_status wn_packed_rows_add(const wn_aggregate_call *call, wn_packed_rows *rows, const wn_datum *row) {
+winnow_status wn_state_rows_add(const wn_aggregate_call *call, wn_state_rows *rows, const wn_datum *row) {
     for (uint32_t i = 0; i < call->argument_count; i++)
         WN_TRY(pack(call, &rows->bytes, wn_type_layout(call->argument_types[i]), &row[i]));
     rows->count++;
     return WINNOW_OK;
 }
 
-winnow_status wn_packed_rows_merge(const wn_aggregate_call *call, wn_packed_rows *rows, const wn_packed_rows *other) {
+winnow_status wn_state_rows_merge(const wn_aggregate_call *call, wn_state_rows *rows, const wn_state_rows *other) {
     rows->count += other->count;
     return wn_state_buffer_append(call, &rows->bytes, other->bytes.data, other->bytes.size_bytes);
 }
 
-winnow_status wn_packed_rows_unpack(const wn_aggregate_call *call, const wn_packed_rows *rows, wn_tuples *tuples) {
+winnow_status wn_state_rows_unpack(const wn_aggregate_call *call, const wn_state_rows *rows, wn_tuples *tuples) {
     WN_TRY(wn_tuples_check_count(call, rows->count));
     const size_t datum_count = rows->count * call->argument_count;
     wn_datum *datums;
