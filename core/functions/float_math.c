@@ -1,5 +1,7 @@
 /* Mathematics on floats. NaN passes through; an argument outside a function's domain is an error, as is a finite one
  * whose result does not fit. */
+#include "core/functions/float_math.h"
+
 #include "core/functions/catalog.h"
 
 #include <math.h>
@@ -69,6 +71,13 @@ WN_ROW_FUNCTION(float_sqrt) {
     return wn_return_real(result, sqrt(arguments[0].value.real));
 }
 
+/* pow errs by under a twentieth of a unit before it rounds, so it agrees with a product that is not near a tie. */
+double wn_power(double base, double exponent) {
+    const double square = base * base;
+    if (exponent == 2 && square > 0x1p-900 && square + fma(base, base, -square) * 1.125 == square) return square;
+    return pow(base, exponent);
+}
+
 WN_ROW_FUNCTION(float_power) {
     const double base = arguments[0].value.real;
     const double exponent = arguments[1].value.real;
@@ -95,19 +104,19 @@ WN_ROW_FUNCTION(float_log10) {
 }
 
 /* The extra bits of a long double make log(10, 1000) exactly 3. */
+double wn_logarithm(double base, double x) {
+    if (base <= 0) return NAN;
+    const double quotient = log2(x) / log2(base);
+    const double parts = quotient * 120;
+    if (fabs(parts - rint(parts)) > fabs(parts) * 1e-14) return quotient;
+    return (double)(logl(x) / logl(base)) + 0.0;
+}
+
 WN_ROW_FUNCTION(float_log_to_base) {
     WN_TRY(check_logarithm(call, arguments[0].value.real));
     WN_TRY(check_logarithm(call, arguments[1].value.real));
     if (arguments[0].value.real == 1) return wn_call_fail(call, "22012", "division by zero");
-    struct {
-        double base;
-        long double logarithm;
-    } *last = call->cache;
-    if (!last) WN_NEW(last, 1, call->site_arena, call->err);
-    call->cache = last;
-    if (last->base != arguments[0].value.real) last->logarithm = logl(arguments[0].value.real);
-    last->base = arguments[0].value.real;
-    return wn_return_real(result, (double)(logl(arguments[1].value.real) / last->logarithm) + 0.0);
+    return wn_return_real(result, wn_logarithm(arguments[0].value.real, arguments[1].value.real));
 }
 
 /* Each of these is scaled by its own value at 30, 45 or 60 degrees, which makes it exact there. */

@@ -57,6 +57,13 @@ EVERY_LANE(interval_key, wn_int128, wn_interval, wn_interval_key(a[lane]))
 EVERY_LANE(fold_i128, int64_t, wn_int128, wn_fold_wide(a[lane]))
 EVERY_LANE(gather_128, wn_value, uint32_t, ((const wn_value *)state->array.values)[WN_MIN(a[lane], state->array.last)])
 
+/* Whoever reads scattered texts would otherwise wait for one after another. */
+WN_KERNEL(gather_text, wn_value, uint32_t, void, void) {
+    wn_lanes_gather_128(out, a, NULL, NULL, state, row, guard);
+    for (uint32_t lane = 0; lane < 16; lane++) __builtin_prefetch(out[lane].text.data);
+    return 0;
+}
+
 CHECKED(add_i128, __builtin_add_overflow)
 CHECKED(subtract_i128, __builtin_sub_overflow)
 CHECKED(multiply_i128, multiply_overflows)

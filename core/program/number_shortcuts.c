@@ -2,6 +2,7 @@
  * PostgreSQL's too, but are called straight on the registers. */
 #include "core/program/number_shortcuts.h"
 
+#include "core/functions/float_math.h"
 #include "core/order.h"
 #include "core/values/calendar.h"
 
@@ -189,9 +190,10 @@ static const float_function float_functions[] = {
     UNARY("tanh", tanh, ALL_RESULTS),
     UNARY("cbrt", cbrt, ALL_RESULTS),
     BINARY("atan2", atan2, ALL_RESULTS),
-    BINARY("power", pow, FINITE_RESULTS_BUT_ZERO),
-    BINARY("pow", pow, FINITE_RESULTS_BUT_ZERO),
-    BINARY("^", pow, FINITE_RESULTS_BUT_ZERO),
+    BINARY("log", wn_logarithm, FINITE_RESULTS),
+    BINARY("power", wn_power, FINITE_RESULTS_BUT_ZERO),
+    BINARY("pow", wn_power, FINITE_RESULTS_BUT_ZERO),
+    BINARY("^", wn_power, FINITE_RESULTS_BUT_ZERO),
 };
 
 static wn_operand emit_float_function(wn_shortcut *shortcut, const float_function *function) {

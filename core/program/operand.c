@@ -99,7 +99,7 @@ wn_operand wn_emit_order_key(wn_builder *builder, wn_operand operand) {
 wn_register wn_emit_array_read(wn_builder *builder, wn_layout layout, const void *items, uint32_t count,
                                wn_register indexes) {
     wn_kernel_state state = {.array = {items, count - 1}};
-    wn_kernel kernel = WN_KERNEL_gather_128;
+    wn_kernel kernel = layout == WN_LAYOUT_TEXT ? WN_KERNEL_gather_text : WN_KERNEL_gather_128;
     if (layout == WN_LAYOUT_MASK) {
         /* The clamp lands on the last bit here, which is as good as any for a row that does not matter. */
         state = (wn_kernel_state){.bitmap = {.words = items, .bit_count = count - 1}};

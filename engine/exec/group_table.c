@@ -316,6 +316,8 @@ winnow_status wn_group_table_absorb(wn_group_table *table, const uint64_t *rows,
             prefetch_group(table, layout.row_words, from[words * 2 * PREFETCH_DISTANCE],
                            from[words * PREFETCH_DISTANCE]);
         }
+        for (uint32_t text = 0; n + PREFETCH_DISTANCE < count && text < layout.key_texts; text++)
+            __builtin_prefetch(key_text((key_source){from + words * PREFETCH_DISTANCE}, layout.key_words, text).data);
         bool is_new;
         uint64_t *row = find_row(table, &layout, from[WN_HASH_WORD], (key_source){.row = from}, &is_new);
         if (is_new) {
