@@ -10,6 +10,9 @@ enum { FEWEST_ROWS = 64, CACHED_ROWS = 1 << 13, PREFETCH_DISTANCE = 16 };
 /* The passes look at this many slots from a key's first. Those past the table's end are empty. */
 enum { NEAR_SLOTS = 4 };
 
+/* So many rows at the start of a batch tell whether its keys come in runs. */
+enum { TRIAL_ROWS = 32 };
+
 static winnow_status add_floats(uint64_t *into, uint64_t from, winnow_error *err) {
     const double a = __builtin_bit_cast(double, *into);
     const double b = __builtin_bit_cast(double, from);
@@ -251,8 +254,7 @@ static uint32_t settle_known_groups(const wn_group_table *table, const wn_group_
     return count;
 }
 
-winnow_status wn_group_table_find(wn_group_table *table, const wn_group_batch *batch, wn_arena *arena,
-                                  winnow_error *err) {
+static winnow_status find_each(wn_group_table *table, const wn_group_batch *batch, wn_arena *arena, winnow_error *err) {
     /* Copies stay in registers. */
     wn_group_table copy = *table;
     const wn_group_layout layout = *copy.layout;
@@ -278,6 +280,36 @@ winnow_status wn_group_table_find(wn_group_table *table, const wn_group_batch *b
     table->finds_known_groups = (copy.count - table->count) * 4 <= batch->count * 3;
     table->count = copy.count;
     table->is_hashed = true;
+    return WINNOW_OK;
+}
+
+/* Only for a key of one word, whose hash settles equality. */
+static bool comes_in_runs(const wn_group_layout *layout, const wn_group_batch *batch) {
+    if (layout->key_words != 1 || layout->key_texts || batch->count <= TRIAL_ROWS) return false;
+    uint32_t repeats = 0;
+    for (uint32_t n = 0; n < TRIAL_ROWS; n++)
+        repeats += batch->hashes[batch->rows[n]] == batch->hashes[batch->rows[n + 1]];
+    return repeats >= TRIAL_ROWS / 2;
+}
+
+winnow_status wn_group_table_find(wn_group_table *table, const wn_group_batch *batch, wn_arena *arena,
+                                  winnow_error *err) {
+    if (!comes_in_runs(table->layout, batch)) return find_each(table, batch, arena, err);
+    const wn_group_batch all = *batch;
+    uint32_t first_rows[WN_BATCH_ROWS];
+    uint16_t run_of[WN_BATCH_ROWS];
+    uint32_t run_count = 0;
+    uint64_t previous = ~all.hashes[all.rows[0]];
+    for (uint32_t n = 0; n < all.count; n++) {
+        const uint64_t hash = all.hashes[all.rows[n]];
+        first_rows[run_count] = all.rows[n];
+        run_count += hash != previous;
+        run_of[n] = (uint16_t)(run_count - 1);
+        previous = hash;
+    }
+    WN_TRY(
+        find_each(table, &(wn_group_batch){all.hashes, all.columns, first_rows, run_count, all.offsets}, arena, err));
+    for (uint32_t n = 0; n < all.count; n++) all.offsets[all.rows[n]] = all.offsets[first_rows[run_of[n]]];
     return WINNOW_OK;
 }
 
