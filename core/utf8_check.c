@@ -1,16 +1,29 @@
-/* ASCII is passed over a word at a time, and utf8proc judges the rest. */
+/* ASCII is passed over many bytes at a time, and utf8proc judges the rest. */
 #include "core/utf8_check.h"
 
 #include "core/values/utf8.h"
 
 #include <utf8proc.h>
 
-/* Whether every byte is from 1 to 127. */
-static bool is_plain_word(uint64_t word) { return !((word | (word - (WN_HIGH_BITS >> 7))) & WN_HIGH_BITS); }
+enum { BLOCK_BYTES = 128 };
+
+/* Whether every byte is from 1 to 127. The size is a multiple of eight. */
+static inline bool is_plain(const char *bytes, size_t size) {
+    uint64_t faults = 0;
+    for (size_t offset = 0; offset < size; offset += 8) {
+        const uint64_t word = wn_load_word(bytes + offset);
+        faults |= word | (word - (WN_HIGH_BITS >> 7));
+    }
+    return !(faults & WN_HIGH_BITS);
+}
 
 winnow_status wn_utf8_check(wn_text text, winnow_error *err) {
-    for (size_t offset = 0; offset < text.size;) {
-        if (text.size - offset >= 8 && is_plain_word(wn_load_word(text.data + offset))) {
+    for (size_t offset = 0, next_block = 0; offset < text.size;) {
+        if (offset >= next_block) {
+            while (text.size - offset > BLOCK_BYTES && is_plain(text.data + offset, BLOCK_BYTES)) offset += BLOCK_BYTES;
+            next_block = offset + BLOCK_BYTES;
+        }
+        if (text.size - offset >= 8 && is_plain(text.data + offset, 8)) {
             offset += 8;
             continue;
         }

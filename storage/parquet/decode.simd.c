@@ -192,9 +192,10 @@ static void narrow(wn_layout layout, const void *values, uint32_t count, uint64_
 /* The output may be the indexes themselves when values are of 4 bytes. */
 static void gather(const void *table, uint32_t size_bytes, const uint32_t *indexes, uint32_t count, void *out) {
     if (size_bytes == 4) {
-        /* Plain loads outrun the gather instruction on a table that is in the cache. */
-#pragma clang loop vectorize(disable) unroll_count(8)
-        for (size_t i = 0; i < count; i++) ((any_32 *)out)[i] = ((const any_32 *)table)[indexes[i]];
+        size_t i = 0;
+        for (; i + WN_LANES <= count; i += WN_LANES)
+            *(wn_u32x16 *)((any_32 *)out + i) = wn_simd_load_each(table, 4, *(const wn_u32x16 *)(indexes + i));
+        for (; i < count; i++) ((any_32 *)out)[i] = ((const any_32 *)table)[indexes[i]];
     } else if (size_bytes == 8) {
         for (size_t i = 0; i < count; i++) ((any_64 *)out)[i] = ((const any_64 *)table)[indexes[i]];
     } else {
@@ -202,18 +203,32 @@ static void gather(const void *table, uint32_t size_bytes, const uint32_t *index
     }
 }
 
-/* A strip's indexes are checked, looked up and packed while they are in the first-level cache. */
+WN_INLINE void gather_narrow_to(const uint32_t *table, const uint32_t *indexes, size_t count, uint32_t base,
+                                uint32_t size_bytes, char *out) {
+    typedef WN_VECTOR_OF(uint8_t, WN_LANES) bytes;
+    typedef WN_VECTOR_OF(uint16_t, WN_LANES) halves;
+    size_t i = 0;
+    for (; i + WN_LANES <= count; i += WN_LANES) {
+        const wn_u32x16 values = wn_simd_load_each((const uint8_t *)table, 4, *(const wn_u32x16 *)(indexes + i)) - base;
+        if (size_bytes == 1) *(bytes *)(out + i) = WN_CONVERT(values, bytes);
+        else if (size_bytes == 2) *(halves *)(out + 2 * i) = WN_CONVERT(values, halves);
+        else *(wn_u32x16 *)(out + 4 * i) = values;
+    }
+    for (; i < count; i++) put(out, size_bytes, i, table[indexes[i]] - base);
+}
+
+/* A strip's indexes are checked and looked up while they are in the first-level cache. */
 static bool gather_narrow(const uint32_t *table, uint32_t table_count, const uint32_t *indexes, uint32_t count,
                           uint32_t base, uint32_t size_bytes, void *out) {
-    uint32_t values[STRIP_VALUES];
     for (size_t first = 0; first < count; first += STRIP_VALUES) {
         const uint32_t taken = (uint32_t)WN_MIN(count - first, STRIP_VALUES);
         uint32_t largest = 0;
         for (size_t i = 0; i < taken; i++) largest = WN_MAX(largest, indexes[first + i]);
         if (largest >= table_count) return false;
-        if (!size_bytes) continue;
-        gather(table, 4, indexes + first, taken, values);
-        narrow(WN_LAYOUT_I32, values, taken, base, size_bytes, (char *)out + first * size_bytes);
+        char *strip = (char *)out + first * size_bytes;
+        if (size_bytes == 1) gather_narrow_to(table, indexes + first, taken, base, 1, strip);
+        else if (size_bytes == 2) gather_narrow_to(table, indexes + first, taken, base, 2, strip);
+        else if (size_bytes == 4) gather_narrow_to(table, indexes + first, taken, base, 4, strip);
     }
     return true;
 }

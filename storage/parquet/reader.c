@@ -11,7 +11,6 @@ enum { BUFFER_ROWS = WN_BATCH_ROWS + 64, NO_PIECE = UINT32_MAX };
 
 typedef struct {
     wn_parquet_window window;
-    const wn_parquet_table *table;
     const wn_parquet_column *column;
     wn_layout layout;
     bool gives_codes;
@@ -19,7 +18,6 @@ typedef struct {
     const wn_decode_kernels *decode;
     const wn_parquet_kernels *kernels;
 
-    uint32_t piece;
     const wn_parquet_source *source;
     const wn_parquet_code_map *map;
     wn_widening widening;
@@ -32,19 +30,17 @@ typedef struct {
     wn_block_rows rows;
 } page_rows;
 
-static void close_reader(void *resource) { wn_parquet_window_move(&((reader *)resource)->window, NULL, 0, 0); }
+static void close_reader(void *resource) { wn_parquet_window_clear(&((reader *)resource)->window); }
 
 winnow_status wn_parquet_reader_create(wn_arena *arena, const wn_parquet_table *table, uint32_t column,
                                        wn_layout layout, wn_isa isa, void **created, winnow_error *err) {
     reader *r;
     WN_NEW_RAW(r, 1, arena, err);
-    *r = (reader){{arena, .worker_count = table->access->worker_count},
-                  table,
+    *r = (reader){{arena, table, NO_PIECE},
                   &table->columns[column],
                   layout,
                   .decode = WN_FOR_ISA(wn_decode, isa),
-                  WN_FOR_ISA(wn_parquet_decode, isa),
-                  NO_PIECE};
+                  WN_FOR_ISA(wn_parquet_decode, isa)};
     r->gives_codes = layout == WN_LAYOUT_I32 && wn_type_layout(r->column->type) == WN_LAYOUT_TEXT;
     const wn_table_column *facts = r->column->facts;
     if (layout == WN_LAYOUT_TEXT) r->null_value.text.data = "";
@@ -56,12 +52,12 @@ winnow_status wn_parquet_reader_create(wn_arena *arena, const wn_parquet_table *
 winnow_status wn_parquet_reader_open(void *opaque, uint32_t piece, winnow_error *err) {
     (void)err;
     reader *r = opaque;
-    if (piece == r->piece) return WINNOW_OK;
-    const wn_parquet_chunk *chunk = wn_parquet_chunk_of(r->table, r->column, piece);
+    const wn_parquet_table *table = r->window.table;
+    if (piece == r->window.piece) return WINNOW_OK;
+    const wn_parquet_chunk *chunk = wn_parquet_chunk_of(table, r->column, piece);
     if (chunk && chunk->bounds.nulls == WN_NULLS_ALL) chunk = NULL;
-    wn_parquet_window_move(&r->window, chunk, r->table->pieces[piece].first_row, r->table->table.row_group_rows[piece]);
-    r->piece = piece;
-    r->source = &r->column->sources[r->table->pieces[piece].file];
+    wn_parquet_window_move(&r->window, chunk, piece);
+    r->source = &r->column->sources[table->pieces[piece].file];
     r->map = r->gives_codes ? r->column->code_maps[piece] : NULL;
     if (chunk) r->widening = wn_widening_between(chunk->field->type.sql, r->column->type);
     return WINNOW_OK;
@@ -240,7 +236,7 @@ winnow_status wn_parquet_reader_read_validity(void *opaque, wn_block_rows rows, 
 
 wn_synopsis wn_parquet_reader_synopsis(const void *opaque, uint32_t batch) {
     reader *r = (reader *)opaque;
-    if (!r->window.chunk) return r->column->facts->blocks[r->piece].synopsis;
+    if (!r->window.chunk) return r->column->facts->blocks[r->window.piece].synopsis;
     const uint32_t first_row = batch * WN_BATCH_ROWS;
     const wn_parquet_bounds bounds =
         wn_parquet_window_bounds(&r->window, first_row, WN_MIN(r->window.row_count - first_row, WN_BATCH_ROWS));

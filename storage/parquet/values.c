@@ -7,6 +7,7 @@ typedef struct {
     const uint8_t *bytes;
     size_t size_bytes;
     wn_text_span *spans; /* NULL when the values are of a fixed size. */
+    bool are_apart;      /* Spaces stand between them. */
 } stored_values;
 
 winnow_status wn_page_scratch(const wn_page_decoder *decoder, size_t count, size_t size_bytes, void **values) {
@@ -66,6 +67,7 @@ static winnow_status decode_plain_arrays(wn_page_decoder *decoder, uint32_t coun
     }
     stored->bytes = bytes;
     stored->size_bytes = offset;
+    stored->are_apart = true;
     return WINNOW_OK;
 }
 
@@ -157,7 +159,7 @@ static winnow_status decode_stored(wn_page_decoder *decoder, int32_t encoding, u
 static winnow_status check_texts(const wn_page_decoder *decoder, stored_values stored, uint32_t count) {
     winnow_error *err = decoder->making->err;
     bool is_valid = wn_utf8_check((wn_text){(const char *)stored.bytes, stored.size_bytes}, err) == WINNOW_OK;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && !stored.are_apart; i++)
         is_valid &= stored.spans[i].size == 0 || (stored.bytes[stored.spans[i].start] & 0xC0) != 0x80;
     if (is_valid) return WINNOW_OK;
     return wn_fail(err, "22021", WN_NO_POSITION,

@@ -1,8 +1,9 @@
 /* Pages stay pinned until the window moves, since texts point into them and each filter passes over them anew. */
 #include "storage/parquet/window.h"
 
-void wn_parquet_window_move(wn_parquet_window *window, const wn_parquet_chunk *chunk, uint32_t first_row,
-                            uint32_t row_count) {
+enum { PAGES_AHEAD_PER_WORKER = 2 };
+
+void wn_parquet_window_clear(wn_parquet_window *window) {
     if (window->directory) {
         const wn_part_home home = window->chunk->file->home;
         WN_EACH(page, window->pages) wn_part_release(home, page);
@@ -11,9 +12,14 @@ void wn_parquet_window_move(wn_parquet_window *window, const wn_parquet_chunk *c
         wn_part_release(home, &window->directory);
     }
     window->pages.count = 0;
+}
+
+void wn_parquet_window_move(wn_parquet_window *window, const wn_parquet_chunk *chunk, uint32_t piece) {
+    wn_parquet_window_clear(window);
     window->chunk = chunk;
-    window->first_row = first_row;
-    window->row_count = row_count;
+    window->piece = piece;
+    window->first_row = window->table->pieces[piece].first_row;
+    window->row_count = window->table->table.row_group_rows[piece];
 }
 
 static winnow_status find_pages(wn_parquet_window *window, winnow_error *err) {
@@ -31,31 +37,41 @@ static uint32_t page_of_row(wn_parquet_window *window, uint32_t row) {
     return window->last_used_page;
 }
 
-/* False when the page is there already, or soon will be. */
-static bool decode_if_missing(const wn_parquet_chunk *chunk, uint32_t number) {
-    if (wn_parquet_peek_page(chunk, number) != WN_PART_MISSING) return false;
+/* Of the page that has the row. False when it is there already, or soon will be. */
+static bool decode_if_missing(const wn_parquet_chunk *chunk, uint32_t row) {
     winnow_error ignored;
     wn_cached *directory;
     wn_cached *page = NULL;
-    if (wn_parquet_get_directory(chunk, &directory, &ignored) != WINNOW_OK) return true;
-    const wn_parquet_directory *pages = wn_part_value(directory);
-    if (number < pages->page_count) (void)wn_parquet_get_page(chunk, pages, number, &page, &ignored);
+    if (chunk->bounds.nulls == WN_NULLS_ALL || wn_parquet_get_directory(chunk, &directory, &ignored) != WINNOW_OK)
+        return false;
+    const uint32_t number = wn_parquet_page_of_row(wn_part_value(directory), row);
+    const bool is_missing = wn_parquet_peek_page(chunk, number) == WN_PART_MISSING;
+    if (is_missing) (void)wn_parquet_get_page(chunk, wn_part_value(directory), number, &page, &ignored);
     wn_part_release(chunk->file->home, &page);
     wn_part_release(chunk->file->home, &directory);
-    return true;
+    return is_missing;
 }
 
-/* Workers on neighbouring pieces want the same large page. Rather than wait, all but one decode a page that follows. */
-static void decode_ahead(const wn_parquet_window *window, uint32_t number) {
+static bool decode_later_page(const wn_parquet_window *window, uint32_t number) {
     const wn_parquet_chunk *chunk = window->chunk;
     const wn_parquet_directory *directory = wn_part_value(window->directory);
     const size_t group = (size_t)(chunk - chunk->file->chunks) % chunk->file->group_count;
-    for (uint32_t ahead = 1; ahead <= window->worker_count; ahead++) {
-        const uint32_t next = number + ahead;
+    for (uint32_t next = number + 1; next <= number + PAGES_AHEAD_PER_WORKER * window->table->access->worker_count;
+         next++) {
         const uint32_t groups_ahead = next < directory->page_count ? 0 : next - directory->page_count + 1;
-        if (group + groups_ahead >= chunk->file->group_count ||
-            decode_if_missing(chunk + groups_ahead, groups_ahead ? 0 : next))
-            return;
+        if (group + groups_ahead >= chunk->file->group_count) break;
+        if (decode_if_missing(chunk + groups_ahead, groups_ahead ? 0 : directory->pages[next].first_row)) return true;
+    }
+    return false;
+}
+
+/* A column's facts are loaded only if the statement uses it. */
+static void decode_other_column(const wn_parquet_window *window, uint32_t row) {
+    const wn_parquet_table *table = window->table;
+    for (uint32_t index = table->table.definition.column_count; index > 0; index--) {
+        const wn_parquet_column *column = &table->columns[index - 1];
+        const wn_parquet_chunk *chunk = column->facts ? wn_parquet_chunk_of(table, column, window->piece) : NULL;
+        if (chunk && decode_if_missing(chunk, row)) return;
     }
 }
 
@@ -68,8 +84,10 @@ winnow_status wn_parquet_window_page(wn_parquet_window *window, uint32_t row, co
     while (window->pages.count <= number - window->first_page) WN_PUSH(window->pages, window->arena, err, NULL);
     wn_cached **part = &window->pages.items[number - window->first_page];
     if (!*part) {
-        if (place->row_count > window->row_count && wn_parquet_peek_page(window->chunk, number) == WN_PART_BEING_MADE)
-            decode_ahead(window, number);
+        /* Workers on neighbouring pieces want the same large page. Rather than wait, all but one decode another. */
+        if (place->row_count > window->row_count && wn_parquet_peek_page(window->chunk, number) == WN_PART_BEING_MADE &&
+            !decode_later_page(window, number))
+            decode_other_column(window, window->first_row + row);
         WN_TRY(wn_parquet_get_page(window->chunk, directory, number, part, err));
     }
     *page = wn_part_value(*part);

@@ -2,21 +2,23 @@
 #pragma once
 
 #include "storage/parquet/page.h"
+#include "storage/parquet/table.h"
 
 typedef struct {
     wn_arena *arena;
+    const wn_parquet_table *table;
+    uint32_t piece;
     const wn_parquet_chunk *chunk; /* NULL when it is over nothing. */
     uint32_t first_row, row_count; /* Of the piece. */
-    uint32_t worker_count;
 
     wn_cached *directory, *dictionary, *page_bounds;
     uint32_t first_page, last_used_page;
     WN_LIST(wn_cached *) pages; /* From the first page on. */
 } wn_parquet_window;
 
-/* Lets go of all that it holds. */
-void wn_parquet_window_move(wn_parquet_window *window, const wn_parquet_chunk *chunk, uint32_t first_row,
-                            uint32_t row_count);
+/* Both let go of all that it holds. */
+void wn_parquet_window_clear(wn_parquet_window *window);
+void wn_parquet_window_move(wn_parquet_window *window, const wn_parquet_chunk *chunk, uint32_t piece);
 
 /* Rows count from the start of the piece. */
 
