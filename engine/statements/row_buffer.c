@@ -6,6 +6,8 @@
 
 enum {
     SHARE_OF_LIMIT = 8,
+    DEFERRED_SHARE_OF_LIMIT = 128,
+    FIRST_ROOM_ROWS = 1 << 15,
     ROWS_PER_SHARED_ENTRY = 16,
     FEWEST_ROWS_FOR_WORKERS = 8192,
     MOST_TEXT_BYTES_PER_WORKER = 128 << 20
@@ -18,23 +20,34 @@ typedef struct {
 } column_store;
 
 struct wn_row_buffer {
+    wn_arena *arena;
     wn_workers workers;
     wn_row_consumer *consume;
     void *context;
     wn_relation rows;
     column_store *columns;
-    uint32_t capacity;
+    uint32_t capacity, room; /* Rows: those that make it full, and those that the vectors hold so far. */
     size_t most_text_bytes;
     bool has_room_for_all; /* Workers. */
 };
 
-static uint32_t choose_capacity(const wn_type *types, uint32_t column_count, uint32_t group_rows, uint32_t groups,
-                                size_t share_bytes) {
-    size_t row_bytes = 1;
-    for (uint32_t i = 0; i < column_count; i++) row_bytes += wn_layout_bytes(wn_type_layout(types[i]));
+static uint32_t choose_capacity(size_t row_bytes, uint32_t group_rows, uint32_t groups, size_t share_bytes) {
     const size_t fitting = WN_MAX(share_bytes / row_bytes / 64 * 64, 64);
     if (fitting < group_rows) return (uint32_t)fitting;
     return (uint32_t)WN_MIN(fitting / group_rows, groups) * group_rows;
+}
+
+static winnow_status make_room(wn_row_buffer *buffer, uint32_t room, winnow_error *err) {
+    for (wn_vector *vector = buffer->rows.vectors; vector < buffer->rows.vectors + buffer->rows.vector_count;
+         vector++) {
+        const size_t value_bytes = wn_layout_bytes(vector->layout);
+        void *values;
+        WN_TRY_ALLOC(values, wn_arena_alloc_raw(buffer->arena, wn_padded_rows(room), value_bytes), err);
+        if (buffer->rows.row_count) memcpy(values, vector->values, buffer->rows.row_count * value_bytes);
+        vector->values = values;
+    }
+    buffer->room = room;
+    return WINNOW_OK;
 }
 
 winnow_status wn_row_buffer_create(const wn_run *run, const wn_type *types, uint32_t column_count,
@@ -47,16 +60,20 @@ winnow_status wn_row_buffer_create(const wn_run *run, const wn_type *types, uint
 winnow_status wn_row_buffer_create_sized(const wn_run *run, const wn_type *types, uint32_t column_count,
                                          uint32_t group_rows, uint32_t groups, wn_row_consumer *consume, void *context,
                                          wn_row_buffer **buffer, winnow_error *err) {
-    const size_t share_bytes = wn_memory_limit(run->session->memory) / SHARE_OF_LIMIT;
+    const size_t limit_bytes = wn_memory_limit(run->session->memory);
+    const size_t share_bytes = limit_bytes / SHARE_OF_LIMIT;
+    size_t row_bytes = 1;
+    for (uint32_t i = 0; i < column_count; i++) row_bytes += wn_layout_bytes(wn_type_layout(types[i]));
     wn_arena *arena;
     wn_row_buffer *created;
     WN_TRY(wn_run_create_data_arena(run, &arena, err));
     WN_NEW(created, 1, arena, err);
-    *created = (wn_row_buffer){wn_run_workers(run),
+    *created = (wn_row_buffer){arena,
+                               wn_run_workers(run),
                                consume,
                                context,
                                {.vector_count = column_count},
-                               .capacity = choose_capacity(types, column_count, group_rows, groups, share_bytes)};
+                               .capacity = choose_capacity(row_bytes, group_rows, groups, share_bytes)};
     created->most_text_bytes = WN_MIN(share_bytes, (size_t)MOST_TEXT_BYTES_PER_WORKER * created->workers.count);
     created->has_room_for_all = created->capacity == created->workers.count * run->session->settings.row_group_rows;
     WN_NEW(created->rows.vectors, column_count, arena, err);
@@ -65,13 +82,15 @@ winnow_status wn_row_buffer_create_sized(const wn_run *run, const wn_type *types
     for (uint32_t i = 0; i < column_count; i++) {
         wn_vector *vector = &created->rows.vectors[i];
         *vector = (wn_vector){wn_type_layout(types[i]), .range = wn_type_range(types[i])};
-        WN_TRY_ALLOC(vector->values, wn_arena_alloc_raw(arena, padded_rows, wn_layout_bytes(vector->layout)), err);
         WN_NEW_RAW(created->columns[i].validity, padded_rows / 64, arena, err);
         if (vector->layout == WN_LAYOUT_TEXT)
             WN_TRY(wn_arena_create_child(arena, &created->columns[i].text_arena, err));
     }
     *buffer = created;
-    return WINNOW_OK;
+    /* Clearing huge pages for all the vectors takes longer than a small statement. Where the memory matters, it is
+     * taken now, before the query divides up what is free. */
+    const bool defers = created->capacity * row_bytes <= limit_bytes / DEFERRED_SHARE_OF_LIMIT;
+    return make_room(created, defers ? WN_MIN(created->capacity, FIRST_ROOM_ROWS) : created->capacity, err);
 }
 
 typedef struct {
@@ -153,6 +172,7 @@ winnow_status wn_row_buffer_add(wn_row_buffer *buffer, const wn_relation *rows, 
     for (copying copy = {buffer, rows, first_row}; copy.first_row < end_row; copy.first_row += copy.row_count) {
         const uint32_t step = choose_step(buffer);
         copy.row_count = WN_MIN(end_row - copy.first_row, step);
+        if (buffer->rows.row_count + copy.row_count > buffer->room) WN_TRY(make_room(buffer, buffer->capacity, err));
         wn_workers workers = buffer->workers;
         if (copy.row_count < FEWEST_ROWS_FOR_WORKERS) workers.count = 1;
         WN_TRY(wn_parallel_for(workers, buffer->rows.vector_count, copy_column, &copy, err));
