@@ -23,6 +23,8 @@ enum {
     SLABS_IN_LIMIT = 32,
     /* Overflow leaves this share for small buffers, and for the users of plain memory. */
     RESERVED_SHARE_OF_LIMIT = 8,
+    /* Hundreds of columns take that many buffers of middling size. They leave half of it, and then overflow too. */
+    MIDDLING_BYTES = 8 << 10,
 };
 
 typedef struct kept_buffer {
@@ -263,10 +265,11 @@ static void *acquire_below(pool *memory, size_t size_bytes, size_t ceiling) {
     return buffer;
 }
 
-static void *acquire_overflow(pool *memory, size_t size_bytes) {
+static void *acquire_overflow(pool *memory, size_t *size_bytes) {
+    const size_t mapped_bytes = WN_MAX(*size_bytes, (size_t)POOLED_BYTES);
     winnow_error ignored;
     overflow *added = malloc(sizeof *added);
-    if (!added || wn_temp_space_map(&memory->temp_space, size_bytes, &added->buffer, &ignored) != WINNOW_OK) {
+    if (!added || wn_temp_space_map(&memory->temp_space, mapped_bytes, &added->buffer, &ignored) != WINNOW_OK) {
         free(added);
         return NULL;
     }
@@ -275,26 +278,36 @@ static void *acquire_overflow(pool *memory, size_t size_bytes) {
     memory->overflows = added;
     memory->overflow_count++;
     pthread_mutex_unlock(&memory->lock);
+    *size_bytes = mapped_bytes;
     return added->buffer;
+}
+
+static bool may_overflow(const wn_memory *memory, size_t size_bytes) {
+    return memory->may_overflow && size_bytes >= MIDDLING_BYTES;
+}
+
+static size_t ceiling_for(const wn_memory *memory, size_t size_bytes) {
+    const size_t limit = memory->pool->limit_bytes;
+    if (!may_overflow(memory, size_bytes)) return limit;
+    return limit - limit / RESERVED_SHARE_OF_LIMIT / (size_bytes < POOLED_BYTES ? 2 : 1);
 }
 
 void *wn_memory_acquire(wn_memory *memory, size_t *size_bytes) {
     if (!round_size(size_bytes)) return NULL;
     pool *shared = memory->pool;
-    const size_t limit = shared->limit_bytes;
-    const bool may_overflow = memory->may_overflow && *size_bytes >= POOLED_BYTES;
-    const size_t ceiling = may_overflow ? limit - limit / RESERVED_SHARE_OF_LIMIT : limit;
+    const size_t ceiling = ceiling_for(memory, *size_bytes);
     void *buffer = acquire_below(shared, *size_bytes, ceiling);
     if (buffer) return buffer;
     if (*size_bytes <= ceiling) reclaim(shared, *size_bytes, ceiling);
     buffer = acquire_below(shared, *size_bytes, ceiling);
-    if (buffer || !may_overflow) return buffer;
-    buffer = acquire_overflow(shared, *size_bytes);
-    return buffer ? buffer : acquire_below(shared, *size_bytes, limit);
+    if (buffer || !may_overflow(memory, *size_bytes)) return buffer;
+    buffer = acquire_overflow(shared, size_bytes);
+    return buffer ? buffer : acquire_below(shared, *size_bytes, shared->limit_bytes);
 }
 
 /* Arenas release their newest buffers first, so the search is short. */
 static bool release_overflow(pool *memory, void *buffer, size_t size_bytes) {
+    if (size_bytes < POOLED_BYTES || !memory->overflow_count) return false;
     pthread_mutex_lock(&memory->lock);
     overflow **link = &memory->overflows;
     while (*link && (*link)->buffer != buffer) link = &(*link)->next;
@@ -308,10 +321,10 @@ static bool release_overflow(pool *memory, void *buffer, size_t size_bytes) {
     return true;
 }
 
-void wn_memory_release(wn_memory *memory, void *buffer, size_t size_bytes) {
-    pool *shared = memory->pool;
+static void release(pool *shared, void *buffer, size_t size_bytes, bool is_spare) {
     ASAN_UNPOISON_MEMORY_REGION(buffer, size_bytes);
-    if (size_bytes >= POOLED_BYTES && shared->overflow_count && release_overflow(shared, buffer, size_bytes)) return;
+    if (release_overflow(shared, buffer, size_bytes)) return;
+    if (is_spare) shared->spare_bytes -= size_bytes;
     shared->used_bytes -= size_bytes;
     if (size_bytes < POOLED_BYTES) {
         free((uint8_t *)buffer - ((uint8_t *)buffer)[-1]);
@@ -328,13 +341,27 @@ void wn_memory_release(wn_memory *memory, void *buffer, size_t size_bytes) {
     pthread_mutex_unlock(&shared->lock);
 }
 
-void *wn_memory_acquire_spare(wn_memory *memory, size_t *size_bytes) {
-    void *buffer = round_size(size_bytes) ? acquire_below(memory->pool, *size_bytes, memory->pool->limit_bytes) : NULL;
-    if (buffer) memory->pool->spare_bytes += *size_bytes;
+void wn_memory_release(wn_memory *memory, void *buffer, size_t size_bytes) {
+    release(memory->pool, buffer, size_bytes, false);
+}
+
+static void *acquire_spare_below(pool *memory, size_t size_bytes, size_t ceiling) {
+    void *buffer = acquire_below(memory, size_bytes, ceiling);
+    if (buffer) memory->spare_bytes += size_bytes;
     return buffer;
 }
 
+void *wn_memory_acquire_spare(wn_memory *memory, size_t *size_bytes) {
+    if (!round_size(size_bytes)) return NULL;
+    return acquire_spare_below(memory->pool, *size_bytes, ceiling_for(memory, *size_bytes));
+}
+
+void *wn_memory_acquire_last_spare(wn_memory *memory, size_t *size_bytes) {
+    if (!round_size(size_bytes) || !may_overflow(memory, *size_bytes)) return NULL;
+    void *buffer = acquire_overflow(memory->pool, size_bytes);
+    return buffer ? buffer : acquire_spare_below(memory->pool, *size_bytes, memory->pool->limit_bytes);
+}
+
 void wn_memory_release_spare(wn_memory *memory, void *buffer, size_t size_bytes) {
-    memory->pool->spare_bytes -= size_bytes;
-    wn_memory_release(memory, buffer, size_bytes);
+    release(memory->pool, buffer, size_bytes, true);
 }

@@ -11,7 +11,8 @@ size_t wn_memory_available(const wn_memory *memory);
 wn_temp_space *wn_memory_temp_space(wn_memory *memory);
 
 /* The same memory under the same limit, except that a large buffer which would nearly fill it is a mapped temporary
- * file instead. That is the last resort, for rows that cannot be split: one key's, or one window partition's. */
+ * file instead. That is the last resort, for what cannot be split: one key's rows, or a block of long texts. A database
+ * uses it for all but what would grow without end. */
 wn_memory *wn_memory_with_overflow(wn_memory *memory);
 wn_memory *wn_memory_without_overflow(wn_memory *memory);
 
@@ -37,4 +38,6 @@ void wn_memory_drop_caches(wn_memory *memory);
 
 /* For caches: these never call a reclaimer, so they may run under the lock that one takes. */
 void *wn_memory_acquire_spare(wn_memory *memory, size_t *size_bytes);
+/* Once caches have given way, for what is needed at once and is not to be kept. It may overflow. */
+void *wn_memory_acquire_last_spare(wn_memory *memory, size_t *size_bytes);
 void wn_memory_release_spare(wn_memory *memory, void *buffer, size_t size_bytes);

@@ -58,6 +58,16 @@ size_t wn_bits_count_clear(const uint64_t *bits, size_t count) {
     return clear;
 }
 
+size_t wn_vector_text_bytes(const wn_vector *vector, size_t first_row, size_t row_count) {
+    const wn_text *texts = vector->values;
+    const bool is_plain = !vector->validity && !vector->dictionary;
+    size_t total = 0;
+    for (size_t row = first_row; is_plain && row < first_row + row_count; row++) total += texts[row].size;
+    for (size_t row = first_row; !is_plain && row < first_row + row_count; row++)
+        total += wn_vector_is_null(vector, row) ? 0 : wn_vector_get(vector, row).value.text.size;
+    return total;
+}
+
 winnow_status wn_texts_copy(wn_arena *arena, wn_text *texts, size_t count, size_t *size_bytes, winnow_error *err) {
     size_t total = 0;
     for (size_t row = 0; row < count; row++) {

@@ -14,6 +14,9 @@ void wn_bits_copy(const void *source, size_t first, size_t count, uint64_t *out,
 /* Of the first `count` bits. */
 size_t wn_bits_count_clear(const uint64_t *bits, size_t count);
 
+/* The total size of some rows' texts. */
+size_t wn_vector_text_bytes(const wn_vector *vector, size_t first_row, size_t row_count);
+
 /* Points the texts at copies of themselves in the arena, and gives their total size. */
 winnow_status wn_texts_copy(wn_arena *arena, wn_text *texts, size_t count, size_t *size_bytes, winnow_error *err);
 

@@ -90,8 +90,7 @@ static winnow_status init_executor(wn_executor *executor, const wn_execution *ex
                                    winnow_error *err) {
     *executor = (wn_executor){*execution, query, .err = err, .started_at = wn_clock_nanoseconds(),
                               .scope = execution->outer_scope};
-    WN_TRY(wn_arena_create_child_in(execution->arena, wn_memory_with_overflow(wn_arena_memory(execution->arena)),
-                                    &executor->arena, err));
+    WN_TRY(wn_arena_create_child(execution->arena, &executor->arena, err));
     if (execution->profile) execution->profile->started_at = wn_clock_nanoseconds();
     /* The result may borrow their text. */
     return wn_arena_adopt(executor->arena, executor, release_cte_results, err);

@@ -2,8 +2,9 @@
  * for the segment is done under the appender's lock. */
 #include "storage/transaction.h"
 
-#include "core/memory_pressure.h"
+#include "core/interrupt.h"
 #include "core/settings.h"
+#include "core/widen.h"
 #include "storage/layout.h"
 #include "storage/partitions.h"
 #include "storage/tables/changes.h"
@@ -81,7 +82,7 @@ static winnow_status remember(wn_appender *appender, const wn_relation *rows, co
     return WINNOW_OK;
 }
 
-static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_t partition_id, uint64_t sequence,
+static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_t partition_id, wn_new_group added,
                                const wn_relation *rows, winnow_error *err) {
     const wn_entry *table = appender->writer.table;
     wn_index_run *runs;
@@ -97,7 +98,7 @@ static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_
         WN_TRY(wn_index_run_build(&index, scratch, rows, appender->stored_runs[i], table->contents.segment_count,
                                   &runs[i], err));
     }
-    wn_new_group added = {.sequence = sequence, .runs = runs};
+    added.runs = runs;
     WN_TRY(wn_segment_write_group(&appender->writer, scratch, rows, sketches, &added.group, err));
     added.group.record.partition = partition_id;
 
@@ -105,6 +106,53 @@ static winnow_status add_group(wn_appender *appender, wn_arena *scratch, uint32_
     const winnow_status status = remember(appender, rows, sketches, added, err);
     pthread_mutex_unlock(&appender->lock);
     return status;
+}
+
+static size_t text_bytes(const wn_relation *rows, uint32_t first_row, uint32_t row_count) {
+    size_t total = 0;
+    for (uint32_t i = 0; i < rows->vector_count; i++) {
+        if (rows->vectors[i].layout == WN_LAYOUT_TEXT)
+            total += wn_vector_text_bytes(&rows->vectors[i], first_row, row_count);
+    }
+    return total;
+}
+
+/* The rows from `first_row` on that have about that much text, and at least one. */
+static winnow_status cut_part(wn_arena *arena, const wn_relation *rows, uint32_t first_row, size_t part_bytes,
+                              wn_relation *part, winnow_error *err) {
+    uint32_t count = 0;
+    for (size_t bytes = 0; first_row + count < rows->row_count && bytes < part_bytes; count++)
+        bytes += text_bytes(rows, first_row + count, 1);
+    *part = (wn_relation){NULL, rows->vector_count, count};
+    WN_NEW(part->vectors, part->vector_count, arena, err);
+    for (uint32_t i = 0; i < part->vector_count; i++) {
+        const wn_vector *source = &rows->vectors[i];
+        wn_vector *cut = &part->vectors[i];
+        cut->layout = source->layout;
+        WN_TRY_ALLOC(cut->values, wn_arena_alloc(arena, wn_padded_rows(count), wn_layout_bytes(cut->layout)), err);
+        wn_vector_widen(source, first_row, count, cut->layout, cut->values);
+        if (!source->validity) continue;
+        WN_NEW(cut->validity, wn_padded_rows(count) / 64, arena, err);
+        wn_bits_copy(source->validity, first_row, count, cut->validity, 0);
+    }
+    return WINNOW_OK;
+}
+
+/* Rows of long texts make several groups of like size. */
+static winnow_status add_groups(wn_appender *appender, wn_arena *scratch, uint32_t partition_id, uint64_t sequence,
+                                const wn_relation *rows, winnow_error *err) {
+    const size_t total_bytes = text_bytes(rows, 0, rows->row_count);
+    const size_t most_bytes = wn_most_group_bytes(appender->writer.table);
+    wn_new_group added = {.sequence = sequence};
+    if (total_bytes <= most_bytes) return add_group(appender, scratch, partition_id, added, rows, err);
+    const size_t part_bytes = total_bytes / (total_bytes / most_bytes + 1) + 1;
+    for (wn_relation part; added.first_row < rows->row_count; added.first_row += part.row_count) {
+        WN_TRY(wn_check_interrupt(err));
+        WN_TRY(cut_part(scratch, rows, added.first_row, part_bytes, &part, err));
+        WN_TRY(add_group(appender, scratch, partition_id, added, &part, err));
+        wn_arena_reset(scratch);
+    }
+    return WINNOW_OK;
 }
 
 winnow_status wn_appender_add_to_partition(wn_appender *appender, uint32_t partition_id, uint64_t sequence,
@@ -115,8 +163,8 @@ winnow_status wn_appender_add_to_partition(wn_appender *appender, uint32_t parti
     for (uint32_t i = 0; i < rows->vector_count; i++)
         WN_TRY(wn_column_check_not_null(&table->table.definition, i, &rows->vectors[i], rows->row_count, err));
     wn_arena *scratch;
-    WN_TRY(wn_arena_create(wn_memory_with_overflow(table->home->memory), &scratch, err));
-    const winnow_status status = add_group(appender, scratch, partition_id, sequence, rows, err);
+    WN_TRY(wn_arena_create(table->home->memory, &scratch, err));
+    const winnow_status status = add_groups(appender, scratch, partition_id, sequence, rows, err);
     wn_arena_destroy(scratch);
     return status;
 }
@@ -147,7 +195,8 @@ static int compare_groups(const void *left, const void *right, void *partition_i
     const uint32_t *indexes = partition_indexes;
     if (a->group.record.partition != b->group.record.partition)
         return indexes[a->group.record.partition] < indexes[b->group.record.partition] ? -1 : 1;
-    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+    if (a->sequence != b->sequence) return a->sequence < b->sequence ? -1 : 1;
+    return (a->first_row > b->first_row) - (a->first_row < b->first_row);
 }
 
 winnow_status wn_appender_finish(wn_appender *appender, winnow_error *err) {

@@ -1,38 +1,13 @@
-/* Each saved piece has an arena of its own, so memory comes back as they are read. */
+/* The rows that the outcome holds come before those that its stream has yet to make. */
 #include "engine/api/cursor.h"
 
 #include "engine/api/handles.h"
 #include "engine/statements/block.h"
 
-struct wn_saved_piece {
-    wn_saved_piece *next;
-    wn_arena *arena; /* Holds the piece itself. */
-    wn_relation rows;
-};
-
-static winnow_status copy_piece(wn_cursor *cursor, wn_arena *arena, winnow_error *err) {
-    wn_saved_piece *piece;
-    WN_NEW(piece, 1, arena, err);
-    piece->arena = arena;
-    WN_TRY(wn_outcome_copy_rows(arena, &cursor->outcome, &piece->rows, err));
-    *(cursor->saved ? &cursor->last_saved->next : &cursor->saved) = piece;
-    cursor->last_saved = piece;
-    return WINNOW_OK;
-}
-
 static winnow_status save_piece(wn_cursor *cursor, winnow_error *err) {
-    if (!cursor->outcome.rows.row_count) return WINNOW_OK;
-    wn_arena *arena;
-    WN_TRY(wn_arena_create(cursor->conn->session.memory, &arena, err));
-    if (copy_piece(cursor, arena, err) == WINNOW_OK) return WINNOW_OK;
-    wn_arena_destroy(arena);
-    return WINNOW_ERROR;
-}
-
-static void drop_saved_piece(wn_cursor *cursor) {
-    const wn_saved_piece *piece = cursor->saved;
-    cursor->saved = piece->next;
-    wn_arena_destroy(piece->arena);
+    const wn_session *session = &cursor->conn->session;
+    const wn_relation rows = cursor->outcome.rows;
+    return wn_outcome_hold(&cursor->outcome, session->memory, &session->settings, rows.vectors, rows.row_count, err);
 }
 
 static void release_plan(wn_cursor *cursor) {
@@ -50,17 +25,17 @@ static void advance(wn_cursor *cursor) {
     if (cursor->has_failed || (outcome->borrows_transaction && !outcome->stream)) release_plan(cursor);
 }
 
-winnow_status wn_cursor_open(wn_cursor *cursor, winnow_conn *conn, wn_arena *arena, const wn_outcome *outcome,
-                             winnow_error *err) {
+winnow_status wn_cursor_open(wn_cursor *cursor, winnow_conn *conn, const wn_outcome *outcome, winnow_error *err) {
     const wn_block_state *block = &conn->session.block;
     cursor->outcome = *outcome;
     cursor->conn = conn;
     cursor->block_start_time = block->start_time;
     cursor->rows = outcome->rows;
-    WN_TRY(wn_columns_copy(arena, outcome->columns, outcome->rows.vector_count, &cursor->outcome.columns, err));
+    WN_TRY(
+        wn_columns_copy(outcome->arena, outcome->columns, outcome->rows.vector_count, &cursor->outcome.columns, err));
     if (outcome->borrows_transaction) {
         WN_TRY(save_piece(cursor, err));
-        if (cursor->saved) cursor->rows = cursor->saved->rows;
+        cursor->rows.row_count = 0;
         if (outcome->stream) {
             conn->borrower = cursor;
         } else {
@@ -74,7 +49,6 @@ winnow_status wn_cursor_open(wn_cursor *cursor, winnow_conn *conn, wn_arena *are
 
 void wn_cursor_close(wn_cursor *cursor) {
     if (cursor->conn) release_plan(cursor);
-    while (cursor->saved) drop_saved_piece(cursor);
     *cursor = (wn_cursor){0};
 }
 
@@ -85,28 +59,34 @@ static winnow_status report_failure(wn_cursor *cursor, winnow_error *err) {
     return WINNOW_ERROR;
 }
 
+static void abandon_rows(wn_cursor *cursor) {
+    cursor->has_failed = true;
+    cursor->next_row = cursor->rows.row_count;
+    cursor->outcome.held = NULL;
+    release_plan(cursor);
+}
+
+static bool take_held_piece(wn_cursor *cursor) {
+    wn_held_rows *held = cursor->outcome.held;
+    if (held && wn_held_rows_take(held, &cursor->rows, &cursor->error) != WINNOW_OK) abandon_rows(cursor);
+    return cursor->rows.row_count > 0;
+}
+
 static void take_next_piece(wn_cursor *cursor) {
     const wn_outcome *outcome = &cursor->outcome;
     cursor->rows.row_count = cursor->next_row = 0;
-    if (cursor->saved) drop_saved_piece(cursor);
-    if (!outcome->stream) {
-        release_plan(cursor);
-    } else {
-        advance(cursor);
-        if (!cursor->has_failed && !outcome->borrows_transaction) cursor->rows = outcome->rows;
-    }
-    if (cursor->saved) cursor->rows = cursor->saved->rows;
+    if (!outcome->stream) release_plan(cursor);
+    if (take_held_piece(cursor) || !outcome->stream) return;
+    advance(cursor);
+    if (outcome->borrows_transaction) take_held_piece(cursor);
+    else if (!cursor->has_failed) cursor->rows = outcome->rows;
 }
 
 winnow_status wn_cursor_fill(wn_cursor *cursor, uint32_t *rows_left, winnow_error *err) {
     *rows_left = 0;
     if (!cursor->is_open) return wn_fail(err, "24000", WN_NO_POSITION, "the statement has not been executed");
     /* A result that is complete is not cancelled: its statement may have committed. */
-    if (cursor->outcome.stream && wn_check_interrupt(&cursor->error) != WINNOW_OK) {
-        cursor->has_failed = true;
-        cursor->next_row = cursor->rows.row_count;
-        release_plan(cursor);
-    }
+    if (cursor->outcome.stream && wn_check_interrupt(&cursor->error) != WINNOW_OK) abandon_rows(cursor);
     if (cursor->next_row == cursor->rows.row_count) take_next_piece(cursor);
     *rows_left = cursor->rows.row_count - cursor->next_row;
     return cursor->has_failed && !*rows_left ? report_failure(cursor, err) : WINNOW_OK;

@@ -6,8 +6,6 @@
 
 #include "engine/statements/session.h"
 
-typedef struct wn_saved_piece wn_saved_piece;
-
 /* All zeros before the first execution. */
 typedef struct {
     wn_outcome outcome;
@@ -16,17 +14,15 @@ typedef struct {
     uint32_t next_row;
 
     winnow_conn *conn;
-    int64_t block_start_time;           /* Of the block that it ran in, or 0. */
-    wn_saved_piece *saved, *last_saved; /* The first is the one being read. */
-    bool has_failed;                    /* After the saved pieces. */
+    int64_t block_start_time; /* Of the block that it ran in, or 0. */
+    bool has_failed;          /* After the held rows. */
     winnow_error error;
 } wn_cursor;
 
-/* The outcome lives in the arena, and the cursor must not move. */
-winnow_status wn_cursor_open(wn_cursor *cursor, winnow_conn *conn, wn_arena *arena, const wn_outcome *outcome,
-                             winnow_error *err);
+/* The cursor must not move. */
+winnow_status wn_cursor_open(wn_cursor *cursor, winnow_conn *conn, const wn_outcome *outcome, winnow_error *err);
 
-/* Before its arena is reset. */
+/* Before its outcome's arena is reset. */
 void wn_cursor_close(wn_cursor *cursor);
 
 /* Moves to the next piece if this one is used up, and gives the number of rows left in it: 0 at the end. */

@@ -1,5 +1,6 @@
 /* Opening and closing databases and connections. */
 #include "core/fork_gate.h"
+#include "core/memory_pressure.h"
 #include "engine/api/handles.h"
 #include "engine/statements/block.h"
 #include "engine/statements/settings.h"
@@ -10,6 +11,7 @@ const char *winnow_version(void) { return WN_VERSION; }
 
 static winnow_status open_shared_parts(const char *path, wn_store_mode mode, wn_session *shared, winnow_error *err) {
     WN_TRY(wn_memory_create(&shared->memory, err));
+    shared->memory = wn_memory_with_overflow(shared->memory);
     WN_TRY(wn_memory_create(&shared->planning_memory, err));
     shared->default_memory_limit = wn_memory_limit(shared->memory);
     WN_TRY(wn_scheduler_create(&shared->scheduler, err));

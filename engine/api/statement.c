@@ -102,7 +102,7 @@ static winnow_status run_statement(void *statement, winnow_error *err) {
     WN_TRY(copy_parameters(stmt, &parameters, err));
     WN_TRY(wn_run_statement(&stmt->conn->session, stmt->outcome_arena,
                             (wn_request){stmt->parsed, parameters, &stmt->plan_cache}, &outcome, err));
-    return wn_cursor_open(&stmt->cursor, stmt->conn, stmt->outcome_arena, &outcome, err);
+    return wn_cursor_open(&stmt->cursor, stmt->conn, &outcome, err);
 }
 
 winnow_status wn_stmt_drop_result(winnow_stmt *stmt, winnow_error *err) {

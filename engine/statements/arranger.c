@@ -86,7 +86,7 @@ winnow_status wn_arranger_create(const wn_run *run, const wn_table *table, wn_ap
     wn_arena *arena;
     wn_arranger *self;
     /* The shares below are estimates. Where they prove too small, the load slows down and does not fail. */
-    WN_TRY(wn_arena_create_child_in(run->plan_arena, wn_memory_with_overflow(run->session->memory), &arena, err));
+    WN_TRY(wn_run_create_data_arena(run, &arena, err));
     WN_NEW(self, 1, arena, err);
     *self = (wn_arranger){
         run,

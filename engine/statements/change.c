@@ -8,6 +8,7 @@
 #include "engine/statements/held_rows.h"
 #include "engine/statements/objects.h"
 #include "engine/statements/partitions.h"
+#include "engine/statements/piece_adder.h"
 #include "engine/statements/query_insert.h"
 #include "engine/statements/update_in_place.h"
 #include "storage/layout.h"
@@ -38,17 +39,25 @@ winnow_status wn_store_identity_counts(const wn_run *run, const wn_table *table,
     return differs ? wn_transaction_redefine(run->transaction, table, &definition, err) : WINNOW_OK;
 }
 
+/* What is kept of the query's result, apart from the change itself. */
 typedef struct {
+    wn_run *run;
     const wn_change *change;
     uint64_t *used_counts;
-} identities;
+} observer;
 
-static void advance_identities(void *context, const wn_relation *result) {
-    const identities *counted = context;
-    WN_EACH(use, counted->change->identities) {
-        const uint64_t after = wn_identity_after(use, result);
-        counted->used_counts[use->column] = WN_MAX(counted->used_counts[use->column], after);
+static winnow_status observe_piece(void *context, const wn_relation *piece, winnow_error *err) {
+    const observer *self = context;
+    const wn_change *change = self->change;
+    WN_EACH(use, change->identities) {
+        const uint64_t after = wn_identity_after(use, piece);
+        self->used_counts[use->column] = WN_MAX(self->used_counts[use->column], after);
     }
+    if (!change->returning_count || self->run->profile) return WINNOW_OK;
+    const wn_session *session = self->run->session;
+    return wn_outcome_hold(&self->run->outcome, session->memory, &session->settings,
+                           piece->vectors + (change->query->result.count - change->returning_count), piece->row_count,
+                           err);
 }
 
 winnow_status wn_run_checks(const wn_run *run, wn_query_list checks, winnow_error *err) {
@@ -87,8 +96,8 @@ static void set_tag(wn_run *run, const wn_change *change, uint64_t row_count) {
     wn_run_set_tag(run, "%s %" PRIu64, change->is_copy ? "COPY" : tags[change->command], row_count);
 }
 
-static winnow_status insert_rows(wn_run *run, const wn_change *change, identities *counted, winnow_error *err) {
-    wn_query_insert insert = {advance_identities, counted};
+static winnow_status insert_rows(wn_run *run, const wn_change *change, observer *watcher, winnow_error *err) {
+    wn_query_insert insert = {observe_piece, watcher};
     WN_TRY(wn_insert_query(run, change->table, change->query, &insert, err));
     set_tag(run, change, insert.row_count);
     return insert.row_count ? wn_check_foreign_keys(run, change, insert.whole, err) : WINNOW_OK;
@@ -97,7 +106,7 @@ static winnow_status insert_rows(wn_run *run, const wn_change *change, identitie
 /* The query's result, a piece at a time. */
 typedef struct {
     wn_result_stream *stream; /* NULL when it is one piece. */
-    identities *counted;
+    observer *watcher;
     wn_relation *piece;
     uint64_t row_count;
     bool is_last;
@@ -107,14 +116,13 @@ static winnow_status take_piece(changed_rows *rows, winnow_error *err) {
     if (rows->stream) WN_TRY(wn_result_stream_next(rows->stream, rows->piece, err));
     rows->is_last = !rows->stream || !rows->piece->row_count || wn_result_stream_has_ended(rows->stream);
     rows->row_count += rows->piece->row_count;
-    advance_identities(rows->counted, rows->piece);
-    return WINNOW_OK;
+    return observe_piece(rows->watcher, rows->piece, err);
 }
 
-/* RETURNING, and the check of keys that are gone, need all of the result at once. */
+/* The check of keys that are gone needs all of the result at once. */
 static winnow_status start_query(wn_run *run, const wn_change *change, changed_rows *rows, winnow_error *err) {
     WN_NEW(rows->piece, 1, run->plan_arena, err);
-    if (change->returning_count || change->has_old_values) return wn_run_query(run, change->query, rows->piece, err);
+    if (change->has_old_values) return wn_run_query(run, change->query, rows->piece, err);
     return wn_run_query_streamed(run, change->query, &rows->stream, err);
 }
 
@@ -129,6 +137,26 @@ static winnow_status update_in_place(wn_run *run, const wn_change *change, chang
     return wn_updater_finish(updater, err);
 }
 
+static winnow_status create_held_rows(const wn_run *run, const wn_table_definition *table, wn_held_rows **held,
+                                      winnow_error *err) {
+    wn_type *types;
+    WN_TRY(wn_held_rows_create(run->plan_arena, run->session->memory, &run->session->settings, table->column_count,
+                               &types, held, err));
+    for (uint32_t i = 0; i < table->column_count; i++) types[i] = table->columns[i].type;
+    return WINNOW_OK;
+}
+
+static winnow_status append_held_rows(const wn_run *run, const wn_table *table, wn_held_rows *held, uint64_t row_count,
+                                      winnow_error *err) {
+    wn_piece_adder adder;
+    WN_TRY(wn_piece_adder_begin(&adder, run, table, row_count, err));
+    for (wn_relation rows;;) {
+        WN_TRY(wn_held_rows_take(held, &rows, err));
+        if (!rows.row_count) return wn_piece_adder_finish(&adder, err);
+        WN_TRY(wn_piece_adder_add(&adder, &rows, err));
+    }
+}
+
 /* New rows wait until the old ones are gone, since they may have their keys. */
 static winnow_status remove_and_add(wn_run *run, const wn_change *change, changed_rows *rows, winnow_error *err) {
     wn_row_marks removed = {.table = wn_newest_table(run->transaction, change->table)};
@@ -140,33 +168,33 @@ static winnow_status remove_and_add(wn_run *run, const wn_change *change, change
         const wn_relation *piece = rows->piece;
         if (change->removes_rows && piece->row_count)
             WN_TRY(add_row_ids(&removed, &piece->vectors[change->row_id], piece->row_count, err));
-        if (change->adds_rows && !rows->is_last && !held) WN_TRY(wn_held_rows_create(run, change->table, &held, err));
-        if (held) WN_TRY(wn_held_rows_add(held, piece, err));
+        if (change->adds_rows && !rows->is_last && !held)
+            WN_TRY(create_held_rows(run, &change->table->definition, &held, err));
+        if (held) WN_TRY(wn_held_rows_add(held, piece->vectors, piece->row_count, err));
     }
     WN_TRY(wn_transaction_delete_rows(run->transaction, &removed, err));
     wn_arena_reset(removed.arena);
-    if (held) return wn_held_rows_append(held, err);
+    if (held) return append_held_rows(run, change->table, held, rows->row_count, err);
     return change->adds_rows ? wn_append_rows(run, change->table, rows->piece, err) : WINNOW_OK;
 }
 
-static winnow_status change_rows(wn_run *run, const wn_change *change, identities *counted, winnow_error *err) {
-    changed_rows rows = {.counted = counted};
+static winnow_status change_rows(wn_run *run, const wn_change *change, observer *watcher, winnow_error *err) {
+    changed_rows rows = {.watcher = watcher};
     uint64_t unread_count;
     WN_TRY(wn_delete_whole_groups(run, change, &unread_count, err));
     WN_TRY((change->is_in_place ? update_in_place : remove_and_add)(run, change, &rows, err));
     const bool is_whole = rows.row_count == rows.piece->row_count;
     if (rows.row_count) WN_TRY(wn_check_foreign_keys(run, change, is_whole ? rows.piece : NULL, err));
     set_tag(run, change, unread_count + rows.row_count);
-    return change->returning_count ? wn_run_return_rows(run, change->query, rows.piece, change->returning_count, err)
-                                   : WINNOW_OK;
+    return WINNOW_OK;
 }
 
 winnow_status wn_run_change(wn_run *run, const wn_change *change, winnow_error *err) {
-    identities counted = {change};
-    if (change->identities.count) WN_TRY(wn_read_identity_counts(run, change->table, &counted.used_counts, err));
-    const bool only_adds = change->adds_rows && !change->removes_rows && !change->returning_count;
-    WN_TRY((only_adds ? insert_rows : change_rows)(run, change, &counted, err));
-    return counted.used_counts ? wn_store_identity_counts(run, change->table, counted.used_counts, err) : WINNOW_OK;
+    observer watcher = {run, change};
+    if (change->identities.count) WN_TRY(wn_read_identity_counts(run, change->table, &watcher.used_counts, err));
+    if (change->returning_count) WN_TRY(wn_run_return_columns(run, change->query, change->returning_count, err));
+    WN_TRY((change->adds_rows && !change->removes_rows ? insert_rows : change_rows)(run, change, &watcher, err));
+    return watcher.used_counts ? wn_store_identity_counts(run, change->table, watcher.used_counts, err) : WINNOW_OK;
 }
 
 winnow_status wn_run_truncate(wn_run *run, const wn_truncate *truncate, winnow_error *err) {

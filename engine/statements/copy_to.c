@@ -1,7 +1,6 @@
 /* The query's rows stream into the export, through a buffer where its format wants them in larger groups. */
 #include "engine/statements/copy_to.h"
 
-#include "core/memory_pressure.h"
 #include "engine/statements/file_access.h"
 #include "engine/statements/row_buffer.h"
 #include "engine/statements/run.h"
@@ -43,8 +42,7 @@ winnow_status wn_run_copy_to(wn_run *run, const wn_copy_to *copy, winnow_error *
     wn_type *types;
     wn_file_access *access;
     wn_export_columns columns = {0};
-    /* The footers of all of a folder's files are held to the end. */
-    WN_TRY(wn_arena_create_child_in(run->plan_arena, wn_memory_with_overflow(run->session->memory), &arena, err));
+    WN_TRY(wn_run_create_data_arena(run, &arena, err));
     WN_NEW(types, query->result.count, arena, err);
     WN_NEW(access, 1, arena, err);
     *access = wn_session_file_access(run->session);

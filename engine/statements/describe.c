@@ -13,10 +13,8 @@ static winnow_status find_outcome(wn_run *run, const wn_statement *statement, wi
     if (!is_query && (statement->kind != WN_STATEMENT_CHANGE || !statement->as.change.returning_count))
         return WINNOW_OK;
     const wn_query *query = is_query ? statement->as.query : statement->as.change.query;
-    wn_relation none = {0};
-    WN_NEW(none.vectors, query->result.count, run->plan_arena, err);
-    return wn_run_return_rows(run, query, &none, is_query ? query->result.count : statement->as.change.returning_count,
-                              err);
+    return wn_run_return_columns(run, query, is_query ? query->result.count : statement->as.change.returning_count,
+                                 err);
 }
 
 /* The parameters of an EXECUTE itself are described as text. */

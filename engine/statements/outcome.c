@@ -1,7 +1,5 @@
-/* A copy has no dictionaries, which belong to the tables. */
+/* Rows that must outlast the plan and its snapshot are held as copies. */
 #include "engine/statements/outcome.h"
-
-#include "core/widen.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,22 +12,16 @@ winnow_status wn_outcome_advance(wn_outcome *outcome, winnow_error *err) {
     return WINNOW_OK;
 }
 
-static winnow_status copy_vector(wn_arena *arena, wn_type type, const wn_vector *source, uint32_t row_count,
-                                 wn_vector *copy, winnow_error *err) {
-    WN_TRY(wn_vector_create(arena, type, row_count, copy, err));
-    wn_bits_copy(source->validity, 0, row_count, copy->validity, 0);
-    wn_vector_widen(source, 0, row_count, copy->layout, copy->values);
-    size_t size_bytes;
-    return copy->layout == WN_LAYOUT_TEXT ? wn_texts_copy(arena, copy->values, row_count, &size_bytes, err) : WINNOW_OK;
-}
-
-winnow_status wn_outcome_copy_rows(wn_arena *arena, const wn_outcome *outcome, wn_relation *copy, winnow_error *err) {
-    const wn_relation rows = outcome->rows;
-    *copy = rows;
-    WN_NEW(copy->vectors, rows.vector_count, arena, err);
-    for (uint32_t i = 0; i < rows.vector_count; i++)
-        WN_TRY(copy_vector(arena, outcome->columns[i].type, &rows.vectors[i], rows.row_count, &copy->vectors[i], err));
-    return WINNOW_OK;
+winnow_status wn_outcome_hold(wn_outcome *outcome, wn_memory *memory, const wn_settings *settings,
+                              const wn_vector *vectors, uint32_t row_count, winnow_error *err) {
+    if (row_count == 0) return WINNOW_OK;
+    if (!outcome->held) {
+        const uint32_t column_count = outcome->rows.vector_count;
+        wn_type *types;
+        WN_TRY(wn_held_rows_create(outcome->arena, memory, settings, column_count, &types, &outcome->held, err));
+        for (uint32_t i = 0; i < column_count; i++) types[i] = outcome->columns[i].type;
+    }
+    return wn_held_rows_add(outcome->held, vectors, row_count, err);
 }
 
 winnow_status wn_columns_copy(wn_arena *arena, const wn_column_info *columns, uint32_t count,

@@ -7,8 +7,7 @@ static winnow_status take_piece(wn_result_stream *stream, wn_query_insert *inser
                                 winnow_error *err) {
     WN_TRY(wn_result_stream_next(stream, piece, err));
     insert->row_count += piece->row_count;
-    if (insert->observe) insert->observe(insert->context, piece);
-    return WINNOW_OK;
+    return insert->observe ? insert->observe(insert->context, piece, err) : WINNOW_OK;
 }
 
 winnow_status wn_insert_query(wn_run *run, const wn_table *table, wn_query *query, wn_query_insert *insert,

@@ -4,7 +4,7 @@
 #include "engine/statements/session.h"
 
 /* Sees each piece of the query's result, with all of its columns. */
-typedef void wn_piece_observer(void *context, const wn_relation *piece);
+typedef winnow_status wn_piece_observer(void *context, const wn_relation *piece, winnow_error *err);
 
 typedef struct {
     wn_piece_observer *observe; /* Optional. */

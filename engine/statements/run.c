@@ -81,16 +81,15 @@ static winnow_status select_rows(wn_run *run, wn_query *query, winnow_error *err
     WN_TRY(wn_run_optimize(run, query, err));
     if (!run->profile && wn_may_be_point_query(query)) {
         wn_arena *arena;
-        wn_relation rows;
         WN_TRY(wn_run_create_data_arena(run, &arena, err));
-        WN_TRY(wn_try_point_query(arena, &run->session->settings, query, &rows, err));
-        wn_run_set_tag(run, "SELECT %u", rows.row_count);
-        if (rows.vectors) return wn_run_return_rows(run, query, &rows, query->result.count, err);
+        WN_TRY(wn_try_point_query(arena, &run->session->settings, query, &outcome->rows, err));
+        wn_run_set_tag(run, "SELECT %u", outcome->rows.row_count);
+        if (outcome->rows.vectors) return wn_run_return_columns(run, query, query->result.count, err);
     }
     WN_TRY(wn_run_query_streamed(run, query, &outcome->stream, err));
     do WN_TRY(wn_outcome_advance(outcome, err));
     while (run->profile && outcome->stream);
-    return wn_run_return_rows(run, query, &outcome->rows, query->result.count, err);
+    return wn_run_return_columns(run, query, query->result.count, err);
 }
 
 static winnow_status vacuum(wn_run *run, winnow_error *err) {
@@ -267,7 +266,8 @@ winnow_status wn_run_create(wn_session *session, wn_arena *arena, wn_run **creat
     WN_NEW(run, 1, arena, err);
     *run = (wn_run){.session = session,
                     .statement_time = session->block.is_open ? session->block.start_time : microseconds_since_1970(),
-                    .started_nanoseconds = wn_clock_nanoseconds()};
+                    .started_nanoseconds = wn_clock_nanoseconds(),
+                    .outcome.arena = arena};
     WN_TRY(wn_check_interrupt(err));
     WN_TRY(wn_arena_create_child(arena, &run->plan_arena, err));
     *created = run;

@@ -44,8 +44,7 @@ winnow_status wn_run_return_text(wn_run *run, const char *const *column_names, u
     return WINNOW_OK;
 }
 
-winnow_status wn_run_return_rows(wn_run *run, const wn_query *query, const wn_relation *rows, uint32_t column_count,
-                                 winnow_error *err) {
+winnow_status wn_run_return_columns(wn_run *run, const wn_query *query, uint32_t column_count, winnow_error *err) {
     const uint32_t first = query->result.count - column_count;
     wn_column_info *columns;
     WN_NEW(columns, column_count, run->plan_arena, err);
@@ -55,7 +54,7 @@ winnow_status wn_run_return_rows(wn_run *run, const wn_query *query, const wn_re
     }
     run->outcome.returns_rows = true;
     run->outcome.columns = columns;
-    run->outcome.rows = (wn_relation){first ? rows->vectors + first : rows->vectors, column_count, rows->row_count};
+    run->outcome.rows.vector_count = column_count;
     return WINNOW_OK;
 }
 

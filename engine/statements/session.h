@@ -59,9 +59,8 @@ __attribute__((format(printf, 2, 3))) void wn_run_set_tag(wn_run *run, const cha
 winnow_status wn_run_return_text(wn_run *run, const char *const *column_names, uint32_t column_count,
                                  const char *const *cells, uint32_t row_count, winnow_error *err);
 
-/* Makes the outcome the last `column_count` columns of a query's result. */
-winnow_status wn_run_return_rows(wn_run *run, const wn_query *query, const wn_relation *rows, uint32_t column_count,
-                                 winnow_error *err);
+/* Gives the outcome the last `column_count` columns of a query's result. Its rows are for the caller to set. */
+winnow_status wn_run_return_columns(wn_run *run, const wn_query *query, uint32_t column_count, winnow_error *err);
 
 /* An arena that counts against memory_limit, and is released with the plan arena, ahead of the snapshot. */
 winnow_status wn_run_create_data_arena(const wn_run *run, wn_arena **arena, winnow_error *err);

@@ -67,7 +67,7 @@ winnow_status wn_updater_create(wn_run *run, const wn_change *change, wn_updater
     }
     WN_TRY(wn_run_optimize(run, change->query, err));
     WN_TRY(order_by_row_id(change->query, change->query->result.items[change->row_id], err));
-    WN_TRY(wn_arena_create_child_in(run->plan_arena, wn_memory_with_overflow(run->session->memory), &self->arena, err));
+    WN_TRY(wn_run_create_data_arena(run, &self->arena, err));
     WN_TRY(wn_arena_create_child(self->arena, &self->piece_arena, err));
     WN_TRY(wn_arena_create_child(self->arena, &self->pending_arena, err));
     return wn_replacer_create(run->transaction, self->table, self->columns.items, self->columns.count, &self->replacer,

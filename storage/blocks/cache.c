@@ -28,6 +28,7 @@ typedef struct __attribute__((aligned(64))) entry {
     size_t size_bytes;
     uint32_t pin_count;
     bool keep;
+    bool is_passing; /* It has memory that no cache may keep. */
 } entry;
 
 struct wn_cache {
@@ -98,51 +99,51 @@ winnow_status wn_cache_create(wn_arena *arena, uint32_t share, wn_cache **cache,
     return wn_arena_adopt(arena, created, release_cache, err);
 }
 
-static entry *add(wn_cache *cache, wn_cache_key key, size_t data_bytes) {
+static entry *add(wn_cache *cache, wn_cache_key key, size_t data_bytes, bool is_last_try) {
     size_t size_bytes = sizeof(entry) + data_bytes + WN_PACKED_SLACK_BYTES;
     entry *added = wn_memory_acquire_spare(cache->memory, &size_bytes);
-    if (!added) {
-        shrink_to(cache, 0);
-        added = wn_memory_acquire_spare(cache->memory, &size_bytes);
-    }
+    const bool is_passing = !added;
+    if (is_passing && is_last_try) added = wn_memory_acquire_last_spare(cache->memory, &size_bytes);
     if (!added) return NULL;
     *added = (entry){.idle = {&added->idle, &added->idle},
                      .cached = {(uint8_t *)(added + 1), PTHREAD_MUTEX_INITIALIZER},
                      .key = key,
-                     .size_bytes = size_bytes};
+                     .size_bytes = size_bytes,
+                     .is_passing = is_passing};
     *find_link(cache, key) = added;
     cache->size_bytes += size_bytes;
     return added;
 }
 
-static entry *pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep) {
+static entry *pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep, bool is_last_try) {
     if (!cache->buckets) {
         cache->buckets_bytes = BUCKET_COUNT * sizeof(entry *);
         void *buckets = wn_memory_acquire_spare(cache->memory, &cache->buckets_bytes);
+        if (!buckets && is_last_try) buckets = wn_memory_acquire_last_spare(cache->memory, &cache->buckets_bytes);
         if (!buckets) return NULL;
         cache->buckets = (entry **)memset(buckets, 0, cache->buckets_bytes);
     }
     entry *found = *find_link(cache, key);
-    if (!found) found = add(cache, key, size_bytes);
+    if (!found) found = add(cache, key, size_bytes, is_last_try);
     if (!found) return NULL;
     if (found->pin_count++ == 0) leave_ring(&found->idle);
     found->keep |= keep;
     return found;
 }
 
-static entry *lock_and_pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep) {
+static entry *lock_and_pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep, bool is_last_try) {
     pthread_mutex_lock(&cache->lock);
-    entry *pinned = pin(cache, key, size_bytes, keep);
+    entry *pinned = pin(cache, key, size_bytes, keep, is_last_try);
     pthread_mutex_unlock(&cache->lock);
     return pinned;
 }
 
 winnow_status wn_cache_pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep, wn_cached **cached,
                            winnow_error *err) {
-    entry *pinned = lock_and_pin(cache, key, size_bytes, keep);
+    entry *pinned = lock_and_pin(cache, key, size_bytes, keep, false);
     if (!pinned) {
         wn_memory_drop_caches(cache->memory);
-        pinned = lock_and_pin(cache, key, size_bytes, keep);
+        pinned = lock_and_pin(cache, key, size_bytes, keep, true);
     }
     if (!pinned) return wn_fail_memory(err);
     *cached = &pinned->cached;
@@ -158,6 +159,8 @@ void *wn_cache_attach(wn_cache *cache, wn_cached *cached, size_t size_bytes) {
         wn_memory_drop_caches(cache->memory);
         added = wn_memory_acquire_spare(cache->memory, &size_bytes);
     }
+    const bool is_passing = !added;
+    if (is_passing) added = wn_memory_acquire_last_spare(cache->memory, &size_bytes);
     if (!added) return NULL;
     /* It is about to be filled, and one call costs much less than a fault for each page. */
     if (size_bytes >= MIN_POPULATED_BYTES) madvise(added, size_bytes, MADV_POPULATE_WRITE);
@@ -165,6 +168,7 @@ void *wn_cache_attach(wn_cache *cache, wn_cached *cached, size_t size_bytes) {
     pthread_mutex_lock(&cache->lock);
     *added = (attachment){owner->attachments, size_bytes};
     owner->attachments = added;
+    owner->is_passing |= is_passing;
     cache->size_bytes += size_bytes;
     shrink_to(cache, budget(cache));
     pthread_mutex_unlock(&cache->lock);
@@ -178,7 +182,7 @@ void wn_cache_unpin(wn_cache *cache, wn_cached *cached) {
         pinned->idle = (ring){cache->idle.older, &cache->idle};
         cache->idle.older->newer = &pinned->idle;
         cache->idle.older = &pinned->idle;
-        if (pinned->keep) shrink_to(cache, budget(cache));
+        if (pinned->keep && !pinned->is_passing) shrink_to(cache, budget(cache));
         else drop(cache, pinned);
     }
     pthread_mutex_unlock(&cache->lock);

@@ -23,7 +23,8 @@ typedef struct {
 /* Keeps at most 1 / share of the memory limit, apart from what is pinned. The arena releases the cache. */
 winnow_status wn_cache_create(wn_arena *arena, uint32_t share, wn_cache **cache, winnow_error *err);
 
-/* Finds or adds an entry, and pins it. Unless some caller asks to keep it, it goes with its last pin. */
+/* Finds or adds an entry, and pins it. Unless some caller asks to keep it, it goes with its last pin. So does one that
+ * did not fit in memory. */
 winnow_status wn_cache_pin(wn_cache *cache, wn_cache_key key, size_t size_bytes, bool keep, wn_cached **cached,
                            winnow_error *err);
 void wn_cache_unpin(wn_cache *cache, wn_cached *cached);

@@ -1,6 +1,8 @@
 /* A medium in memory. Each extent is an allocation, and its offset is its address. */
 #include "storage/medium/backend.h"
 
+#include "core/memory_pressure.h"
+
 #include <string.h>
 
 /* Precedes an extent's bytes. */
@@ -89,7 +91,7 @@ static winnow_status write_extent(wn_medium *medium, const uint8_t *bytes, wn_ex
     const size_t footprint = wn_extent_footprint(extent->size_bytes);
     size_t size_bytes = sizeof(allocation) + footprint;
     allocation *added;
-    WN_TRY_ALLOC(added, wn_memory_acquire(medium->memory, &size_bytes), err);
+    WN_TRY_ALLOC(added, wn_memory_acquire(wn_memory_without_overflow(medium->memory), &size_bytes), err);
     extent->offset = (uintptr_t)memcpy(added + 1, bytes, footprint);
 
     pthread_mutex_lock(&medium->lock);

@@ -107,13 +107,14 @@ typedef struct {
 
 static winnow_status plan_groups(copier *self, wn_arena *arena, group_list groups, uint32_t row_limit,
                                  winnow_error *err) {
+    const size_t byte_limit = wn_most_group_bytes(self->source);
     uint64_t earlier_rows = 0;
     planned_group *last = NULL;
     WN_EACH(group, groups) {
         const wn_group_record *record = group->record;
         const uint32_t live_count = record->row_count - record->deleted_count;
         for (uint32_t done = 0, count; done < live_count; done += count, earlier_rows += count) {
-            if (!last || last->row_count == row_limit || last->flat_bytes >= WN_MAX_GATHERED_BYTES ||
+            if (!last || last->row_count == row_limit || last->flat_bytes >= byte_limit ||
                 last->first->record->partition != record->partition) {
                 WN_PUSH(self->planned, arena, err, (planned_group){group, done, .earlier_rows = earlier_rows});
                 last = &self->planned.items[self->planned.count - 1];
@@ -216,7 +217,7 @@ static winnow_status is_scattered(const wn_transaction *transaction, const wn_en
     for (partition_span span = {0}; span.end < groups.count;) {
         span = span_from(groups, span.end);
         most_after_rewrite +=
-            (span.live_rows + row_limit - 1) / row_limit + 2 * span.flat_bytes / WN_MAX_GATHERED_BYTES;
+            (span.live_rows + row_limit - 1) / row_limit + 2 * span.flat_bytes / wn_most_group_bytes(table);
     }
     *scattered = (uint64_t)groups.count * 2 > most_after_rewrite * 3;
     return WINNOW_OK;

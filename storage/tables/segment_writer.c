@@ -160,27 +160,30 @@ static winnow_status merge_groups(const segment *self, wn_group *groups, uint32_
 }
 
 /* How many of the groups, from the first, are small, of one partition, and fit in one. */
-static uint32_t count_mergeable(const wn_group *groups, uint32_t count, uint32_t row_limit, uint32_t *row_count) {
+static uint32_t count_mergeable(const wn_group *groups, uint32_t count, uint32_t row_limit, size_t byte_limit,
+                                uint32_t *row_count) {
     uint64_t flat_bytes = 0;
     *row_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         const wn_group_record *group = &groups[i].record;
         flat_bytes += group->flat_bytes;
         const bool is_small =
-            group->row_count * SMALL_SHARE <= row_limit && group->flat_bytes * SMALL_SHARE <= WN_MAX_GATHERED_BYTES;
+            group->row_count * SMALL_SHARE <= row_limit && group->flat_bytes * SMALL_SHARE <= byte_limit;
         if (group->partition != groups->record.partition) return i;
-        if (!is_small || *row_count + group->row_count > row_limit || flat_bytes > WN_MAX_GATHERED_BYTES) return i;
+        if (!is_small || *row_count + group->row_count > row_limit || flat_bytes > byte_limit) return i;
         *row_count += group->row_count;
     }
     return count;
 }
 
 static winnow_status merge_small_groups(segment *self, uint32_t row_limit, winnow_error *err) {
+    const size_t byte_limit = wn_most_group_bytes(self->writer->table);
     wn_group *groups = self->groups.items;
     uint32_t kept = 0;
     for (uint32_t first = 0; first < self->groups.count;) {
         uint32_t row_count;
-        const uint32_t count = count_mergeable(groups + first, self->groups.count - first, row_limit, &row_count);
+        const uint32_t count =
+            count_mergeable(groups + first, self->groups.count - first, row_limit, byte_limit, &row_count);
         if (count > 1) WN_TRY(merge_groups(self, groups + first, count, row_count, err));
         groups[kept++] = groups[first];
         first += WN_MAX(count, 1);

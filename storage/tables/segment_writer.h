@@ -9,8 +9,13 @@
 /* A segment with fewer than this many times the new one's rows is taken in, unless it has deleted rows. */
 enum { WN_SEGMENT_RATIO = 2 };
 
-/* The most that rows gathered into one group may take when decoded. */
-enum { WN_MAX_GATHERED_BYTES = 64 << 20 };
+/* About the most that a new group's texts, or all that is gathered into one group, may take when decoded. Each worker
+ * of a scan holds as much. */
+static inline size_t wn_most_group_bytes(const wn_entry *table) {
+    enum { MOST_BYTES = 64 << 20, FEWEST_BYTES = 4 << 20, SHARE_OF_LIMIT = 8 };
+    return WN_MAX(WN_MIN(wn_memory_limit(table->home->memory) / SHARE_OF_LIMIT, (size_t)MOST_BYTES),
+                  (size_t)FEWEST_BYTES);
+}
 
 typedef struct {
     wn_entry *table;
@@ -29,6 +34,7 @@ typedef struct {
 typedef struct {
     wn_group group;
     uint64_t sequence;
+    uint32_t first_row;     /* Among the rows that came with that sequence number. */
     const wn_datum *sample; /* For each column, sample_count values, in the order of wn_sample_choose. */
     uint32_t sample_count;
     const wn_index_run *runs; /* For each index. */
