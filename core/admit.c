@@ -76,7 +76,6 @@ static winnow_status admit(wn_type type, const wn_vector *vector, size_t first, 
 
 winnow_status wn_admit_values(const char *column, wn_type type, const wn_vector *vector, size_t first_row,
                               size_t row_count, winnow_error *err) {
-    winnow_error cause;
-    if (admit(type, vector, first_row, first_row + row_count, &cause) == WINNOW_OK) return WINNOW_OK;
-    return wn_fail(err, cause.sqlstate, WN_NO_POSITION, "column \"%s\": %s", column, cause.message);
+    return admit(type, vector, first_row, first_row + row_count, err) == WINNOW_OK ? WINNOW_OK
+                                                                                   : wn_fail_in_column(column, err);
 }

@@ -62,6 +62,10 @@ void wn_arena_destroy(wn_arena *arena) {
 
 static void release_child(void *child) { wn_arena_destroy(child); }
 
+winnow_status wn_arena_adopt_child(wn_arena *parent, wn_arena *child, winnow_error *err) {
+    return wn_arena_adopt(parent, child, release_child, err);
+}
+
 winnow_status wn_arena_create_child(wn_arena *parent, wn_arena **child, winnow_error *err) {
     return wn_arena_create_child_in(parent, parent->memory, child, err);
 }
@@ -69,7 +73,7 @@ winnow_status wn_arena_create_child(wn_arena *parent, wn_arena **child, winnow_e
 winnow_status wn_arena_create_child_in(wn_arena *parent, wn_memory *memory, wn_arena **child, winnow_error *err) {
     wn_arena *created;
     WN_TRY(wn_arena_create(memory, &created, err));
-    WN_TRY(wn_arena_adopt(parent, created, release_child, err));
+    WN_TRY(wn_arena_adopt_child(parent, created, err));
     *child = created;
     return WINNOW_OK;
 }

@@ -21,6 +21,7 @@ wn_memory *wn_arena_memory(const wn_arena *arena);
 
 /* Takes the resource, and releases it at once if this fails. Resources are released newest first. */
 winnow_status wn_arena_adopt(wn_arena *arena, void *resource, void (*release)(void *), winnow_error *err);
+winnow_status wn_arena_adopt_child(wn_arena *parent, wn_arena *child, winnow_error *err);
 
 /* These give NULL on failure, never for a count of 0. Memory is 16-byte aligned, and 64-byte aligned for items
  * that are whole cache lines. */

@@ -6,10 +6,7 @@
 /* The nearest keys at or below, and at or above, the constant. Beyond every decimal, they stop short of wrapping. */
 static wn_range bracket(wn_int128 constant, uint32_t constant_scale, uint32_t scale) {
     if (scale >= constant_scale) {
-        wn_int128 scaled;
-        if (__builtin_mul_overflow(constant, wn_power_of_ten(scale - constant_scale), &scaled)) {
-            scaled = constant < 0 ? WN_INT128_MIN : WN_INT128_MAX;
-        }
+        const wn_int128 scaled = wn_scale_up_saturating(constant, scale - constant_scale);
         return (wn_range){scaled, scaled};
     }
     const wn_int128 unit = wn_power_of_ten(constant_scale - scale);

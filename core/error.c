@@ -1,6 +1,8 @@
 /* Filling in an error, without allocating. */
 #include "core/error.h"
 
+#include "core/values/utf8.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +10,7 @@
 /* A message cut to fit must not end inside a character. */
 static void drop_last_character(char *message) {
     size_t size = strlen(message);
-    while (size > 0 && ((unsigned char)message[size - 1] & 0xC0) == 0x80) size--;
+    while (size > 0 && wn_utf8_is_continuation(message[size - 1])) size--;
     message[size > 0 ? size - 1 : 0] = '\0';
 }
 
@@ -26,4 +28,9 @@ void wn_error_set(winnow_error *err, const char *sqlstate, int32_t position, con
     memmove(err->sqlstate, sqlstate, sizeof err->sqlstate - 1);
     err->sqlstate[sizeof err->sqlstate - 1] = '\0';
     err->position = position;
+}
+
+void wn_error_name_column(winnow_error *err, const char *column) {
+    const winnow_error cause = *err;
+    wn_error_set(err, cause.sqlstate, WN_NO_POSITION, "column \"%s\": %s", column, cause.message);
 }

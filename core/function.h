@@ -83,6 +83,9 @@ typedef struct {
 /* Every overload of every function, by index from 0; NULL past the last. */
 const wn_function *wn_function_at(uint32_t index);
 
+/* The overload with exactly these argument types, which must exist. */
+const wn_function *wn_binary_function(const char *name, winnow_type_id first, winnow_type_id second);
+
 /* The function for a cast in which either type is not numeric, or which goes from a float to a decimal; NULL when
  * PostgreSQL has no such cast. A cast to varchar(n) or char(n) cuts the text, unless it is an assignment. */
 wn_row_function *wn_cast_function(wn_type from, wn_type to, bool is_assignment);

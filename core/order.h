@@ -56,6 +56,11 @@ static inline int64_t wn_fold_wide(wn_int128 key) {
 
 uint64_t wn_hash_text(wn_text text);
 
+/* As grouping compares: NULLs are equal. */
+static inline bool wn_datums_equal(wn_layout layout, wn_datum a, wn_datum b) {
+    return a.is_null == b.is_null && (a.is_null || wn_value_compare(layout, a.value, b.value) == 0);
+}
+
 static inline uint64_t wn_value_hash(wn_layout layout, wn_value value) {
     if (layout == WN_LAYOUT_TEXT) return wn_hash_text(value.text);
     return wn_hash_integer(wn_fold_wide(wn_order_key(layout, value)));

@@ -6,8 +6,7 @@
 
 static bool rows_equal(const wn_row_set *set, const wn_datum *a, const wn_datum *b) {
     for (uint32_t i = 0; i < set->width; i++) {
-        if (a[i].is_null != b[i].is_null) return false;
-        if (!a[i].is_null && wn_value_compare(set->layouts[i], a[i].value, b[i].value) != 0) return false;
+        if (!wn_datums_equal(set->layouts[i], a[i], b[i])) return false;
     }
     return true;
 }

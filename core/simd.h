@@ -2,6 +2,7 @@
  * express has a form for each instruction set, and those forms are all here. */
 #pragma once
 
+#include "core/error.h"
 #include "core/isa.h"
 #include "core/packed.h"
 
@@ -12,12 +13,10 @@
 #include <immintrin.h>
 #endif
 
-#define WN_INLINE static inline __attribute__((always_inline))
 #define WN_VECTOR_OF(type, lanes) __attribute__((ext_vector_type(lanes), aligned(1), may_alias)) type
 
 typedef uint16_t wn_mask; /* Bit n is lane n. */
 typedef bool wn_boolx16 __attribute__((ext_vector_type(16)));
-typedef WN_VECTOR_OF(int8_t, 16) wn_i8x16;
 typedef WN_VECTOR_OF(int32_t, 16) wn_i32x16;
 typedef WN_VECTOR_OF(uint32_t, 16) wn_u32x16;
 typedef WN_VECTOR_OF(uint32_t, 8) wn_u32x8;

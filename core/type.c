@@ -1,5 +1,6 @@
 /* The table of layouts and ranges by type. */
 #include "core/type.h"
+
 #include "core/values/calendar.h"
 
 #define DAY_MICROSECONDS ((wn_int128)WN_DAY)
@@ -49,4 +50,10 @@ wn_int128 wn_power_of_ten(uint32_t exponent) {
                                        THREE_POWERS(BILLION * BILLION * BILLION * BILLION)};
     WN_ASSERT(exponent < WN_COUNT_OF(powers));
     return powers[exponent];
+}
+
+wn_int128 wn_scale_up_saturating(wn_int128 value, uint32_t exponent) {
+    wn_int128 scaled;
+    if (!__builtin_mul_overflow(value, wn_power_of_ten(exponent), &scaled)) return scaled;
+    return value < 0 ? WN_INT128_MIN : WN_INT128_MAX;
 }

@@ -57,6 +57,9 @@ wn_range wn_type_range(wn_type type);
 /* 10^exponent, for exponents to WN_MAX_PRECISION. */
 wn_int128 wn_power_of_ten(uint32_t exponent);
 
+/* value * 10^exponent. One that overflows stops at an end of the 128 bits, which is beyond every decimal. */
+wn_int128 wn_scale_up_saturating(wn_int128 value, uint32_t exponent);
+
 static inline bool wn_type_equal(wn_type a, wn_type b) {
     return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.length == b.length;
 }
@@ -81,6 +84,8 @@ static inline bool wn_type_is_timestamp(wn_type type) {
 
 static inline wn_text wn_text_of(const char *string) { return (wn_text){string, __builtin_strlen(string)}; }
 
+static inline size_t wn_round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
 static inline bool wn_layout_is_integer(wn_layout layout) { return layout <= WN_LAYOUT_I128; }
 
 static inline size_t wn_layout_bytes(wn_layout layout) {
@@ -90,6 +95,11 @@ static inline size_t wn_layout_bytes(wn_layout layout) {
 
 static inline bool wn_range_contains(wn_range outer, wn_range inner) {
     return inner.min > inner.max || (inner.min >= outer.min && inner.max <= outer.max);
+}
+
+/* For a type with an integer layout. */
+static inline bool wn_type_holds(wn_type type, wn_int128 value) {
+    return wn_range_contains(wn_type_range(type), (wn_range){value, value});
 }
 
 static inline wn_range wn_range_intersect(wn_range a, wn_range b) {

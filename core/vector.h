@@ -31,7 +31,14 @@ typedef struct {
     uint32_t row_count;
 } wn_relation;
 
+static inline uint32_t wn_batch_count(uint32_t row_count) { return (row_count + WN_BATCH_ROWS - 1) / WN_BATCH_ROWS; }
+
+static inline uint32_t wn_batch_size(uint32_t row_count, uint32_t batch) {
+    return WN_MIN(row_count - batch * WN_BATCH_ROWS, (uint32_t)WN_BATCH_ROWS);
+}
+
 static inline size_t wn_padded_rows(size_t row_count) { return (row_count | 63) + 1; }
+static inline size_t wn_words_for_bits(size_t bit_count) { return (bit_count + 63) / 64; }
 static inline bool wn_bit_get(const uint64_t *bits, size_t index) { return bits[index / 64] >> (index % 64) & 1; }
 static inline void wn_bit_set(uint64_t *bits, size_t index) { bits[index / 64] |= UINT64_C(1) << (index % 64); }
 static inline void wn_bit_clear(uint64_t *bits, size_t index) { bits[index / 64] &= ~(UINT64_C(1) << (index % 64)); }
@@ -54,7 +61,12 @@ static inline bool wn_vector_is_null(const wn_vector *vector, size_t row) {
     return vector->validity && !wn_bit_get(vector->validity, row);
 }
 
-/* Looks through the dictionary. */
+/* These two look through the dictionary. This one is for a row that is not NULL. */
+static inline wn_text wn_vector_text(const wn_vector *vector, size_t row) {
+    if (vector->dictionary) return vector->dictionary->entries[((const uint32_t *)vector->values)[row]];
+    return ((const wn_text *)vector->values)[row];
+}
+
 static inline wn_datum wn_vector_get(const wn_vector *vector, size_t row) {
     if (wn_vector_is_null(vector, row)) return (wn_datum){.is_null = true};
     const wn_value value = wn_array_get(vector->layout, vector->values, row);

@@ -106,8 +106,6 @@ typedef struct wn_routine {
     struct wn_routine_state *state; /* The engine's. */
 } wn_routine;
 
-typedef WN_LIST(wn_routine *) wn_routine_list;
-
 /* As in "f(text, integer)". */
 static inline const char *wn_function_signature(const wn_stored_function *function) {
     return function->key + strlen(WN_FUNCTION_KEY_PREFIX);

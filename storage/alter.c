@@ -107,7 +107,7 @@ static winnow_status use_identity_values(wn_column_definition *column, uint64_t 
     wn_identity *identity = &column->identity;
     identity->used_count += count;
     const wn_int128 last = identity->start + identity->increment * ((wn_int128)identity->used_count - 1);
-    if (count == 0 || wn_range_contains(wn_type_range(column->type), (wn_range){last, last})) return WINNOW_OK;
+    if (count == 0 || wn_type_holds(column->type, last)) return WINNOW_OK;
     return wn_fail(err, "2200H", WN_NO_POSITION, "identity column \"%s\" has run out of values", column->name);
 }
 
@@ -169,9 +169,7 @@ static winnow_status drop_indexes_on(wn_transaction *transaction, const wn_table
                                      const wn_index_definition *indexes, uint32_t count, uint32_t column,
                                      winnow_error *err) {
     for (const wn_index_definition *index = indexes; index < indexes + count; index++) {
-        bool uses = false;
-        for (uint32_t i = 0; i < index->key_count; i++) uses |= index->keys[i].column == column;
-        if (uses) WN_TRY(wn_transaction_drop_index(transaction, table, index->name, err));
+        if (wn_index_has_column(index, column)) WN_TRY(wn_transaction_drop_index(transaction, table, index->name, err));
     }
     return WINNOW_OK;
 }

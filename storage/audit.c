@@ -26,7 +26,7 @@ static bool is_within(wn_range range, wn_int128 key) { return range.min <= key &
 static bool has_true_facts(const wn_block_source *source, const wn_block_record *block, const wn_range *batch_ranges,
                            const wn_vector *values) {
     uint32_t null_count = 0;
-    wn_range found = WN_NO_KEYS;
+    wn_range found = WN_EMPTY_RANGE;
     wn_int128 previous = 0;
     for (uint32_t row = 0; row < block->row_count; row++) {
         const wn_value value = wn_array_get(values->layout, values->values, row);

@@ -6,8 +6,6 @@
 #include "storage/partitions.h"
 #include "storage/tables/rewrite.h"
 
-static size_t bitmap_words(uint32_t row_count) { return wn_round_up(row_count, 64) / 64; }
-
 winnow_status wn_row_marks_add(wn_row_marks *marks, const uint64_t *row_ids, size_t count, winnow_error *err) {
     const wn_table *table = marks->table;
     if (count && !marks->bits) WN_NEW(marks->bits, table->row_group_count, marks->arena, err);
@@ -16,7 +14,7 @@ winnow_status wn_row_marks_add(wn_row_marks *marks, const uint64_t *row_ids, siz
         const uint32_t position = row_ids[i] % WN_MAX_ROW_GROUP_ROWS;
         WN_ASSERT(group < table->row_group_count && position < table->row_group_rows[group]);
         if (!marks->bits[group])
-            WN_NEW(marks->bits[group], bitmap_words(table->row_group_rows[group]), marks->arena, err);
+            WN_NEW(marks->bits[group], wn_words_for_bits(table->row_group_rows[group]), marks->arena, err);
         wn_bit_set(marks->bits[group], position);
     }
     return WINNOW_OK;
@@ -30,7 +28,7 @@ typedef struct {
 
 static winnow_status delete_in_group(wn_medium *medium, wn_buffer *out, wn_group_record *group, const uint64_t *before,
                                      const uint64_t *added, winnow_error *err) {
-    const size_t word_count = bitmap_words(group->row_count);
+    const size_t word_count = wn_words_for_bits(group->row_count);
     uint64_t *bits;
     out->size_bytes = 0;
     WN_TRY_ALLOC(bits, wn_buffer_extend(out, word_count * sizeof *bits), err);

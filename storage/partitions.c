@@ -156,7 +156,7 @@ static wn_range all_keys(wn_type type) {
     const wn_layout layout = wn_type_layout(type);
     if (wn_layout_is_integer(layout)) return wn_type_range(type);
     if (layout == WN_LAYOUT_F64) return (wn_range){wn_float_key(-INFINITY), wn_float_key(NAN)};
-    return (wn_range){WN_INT128_MIN, WN_INT128_MAX};
+    return WN_FULL_RANGE;
 }
 
 static wn_int128 key_of(wn_type type, wn_partition_bound bound) {

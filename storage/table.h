@@ -52,6 +52,13 @@ typedef struct {
     uint32_t key_count;
 } wn_index_definition;
 
+static inline bool wn_index_has_column(const wn_index_definition *index, uint32_t column) {
+    for (uint32_t i = 0; i < index->key_count; i++) {
+        if (index->keys[i].column == column) return true;
+    }
+    return false;
+}
+
 typedef enum {
     WN_PARTITION_NONE,
     WN_PARTITION_BY_RANGE,
@@ -169,6 +176,12 @@ typedef struct {
 
     double estimated_distinct;
 } wn_table_column;
+
+/* The narrowest in which a column of the type can be read. */
+static inline wn_layout wn_column_layout(wn_type type, const wn_table_column *column) {
+    if (column->dictionary) return WN_LAYOUT_I32;
+    return wn_layout_is_integer(wn_type_layout(type)) ? wn_range_layout(column->range) : wn_type_layout(type);
+}
 
 /* Loads the column's part of the manifest on first use. */
 winnow_status wn_table_get_column(const wn_table *table, uint32_t index, const wn_table_column **column,

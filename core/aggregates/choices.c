@@ -39,8 +39,7 @@ static winnow_status keep_text(const wn_aggregate_call *call, choice_state *choi
     return WINNOW_OK;
 }
 
-__attribute__((always_inline)) static inline winnow_status offer(const wn_aggregate_call *call, wn_layout layout,
-                                                                 choice_state *choice, wn_value value) {
+WN_INLINE winnow_status offer(const wn_aggregate_call *call, wn_layout layout, choice_state *choice, wn_value value) {
     if (choice->has_value && !replaces(call->function->kind, layout, value, choice->value)) return WINNOW_OK;
     choice->has_value = true;
     if (layout == WN_LAYOUT_TEXT) return keep_text(call, choice, value.text);

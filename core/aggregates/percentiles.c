@@ -73,9 +73,7 @@ static winnow_status percentile_merge(const wn_aggregate_call *call, void *state
     return WINNOW_OK;
 }
 
-#define SPECIALIZED static inline __attribute__((always_inline))
-
-SPECIALIZED bool is_less(wn_layout layout, wn_value a, wn_value b) {
+WN_INLINE bool is_less(wn_layout layout, wn_value a, wn_value b) {
     if (layout == WN_LAYOUT_TEXT) return wn_text_compare(a.text, b.text) < 0;
     return wn_order_key(layout, a) < wn_order_key(layout, b);
 }
@@ -89,7 +87,7 @@ static bool must_stop(size_t values_left) {
 }
 
 /* Moves the values below the pivot, or else those not above it, to the front, without a branch. Gives their end. */
-SPECIALIZED size_t partition(wn_layout layout, void *values, size_t first, size_t end, wn_value pivot, bool or_equal) {
+WN_INLINE size_t partition(wn_layout layout, void *values, size_t first, size_t end, wn_value pivot, bool or_equal) {
     for (size_t i = first; i < end && !must_stop(end - i);) {
         for (const size_t pause = WN_MIN(end, i + VALUES_PER_CHECK); i < pause; i++) {
             const wn_value value = wn_array_get(layout, values, i);
@@ -102,7 +100,7 @@ SPECIALIZED size_t partition(wn_layout layout, void *values, size_t first, size_
 }
 
 /* The median of three values from scattered places, so that no ordinary order of input is a bad one. */
-SPECIALIZED wn_value choose_pivot(wn_layout layout, const void *values, size_t first, size_t count) {
+WN_INLINE wn_value choose_pivot(wn_layout layout, const void *values, size_t first, size_t count) {
     wn_value samples[3];
     for (size_t i = 0; i < 3; i++) {
         const size_t place = (size_t)((wn_uint128)wn_hash_integer((int64_t)(count * 3 + i)) * count >> 64);
@@ -114,7 +112,7 @@ SPECIALIZED wn_value choose_pivot(wn_layout layout, const void *values, size_t f
 }
 
 /* Gives the values of ranks `rank` and `rank + 1`, counted from 0. The last has itself as its successor. */
-SPECIALIZED void select_in(wn_layout layout, void *values, size_t count, size_t rank, wn_value selected[2]) {
+WN_INLINE void select_in(wn_layout layout, void *values, size_t count, size_t rank, wn_value selected[2]) {
     size_t first = 0;
     size_t end = count;
     size_t previous_end = count; /* [end, previous_end) holds the least of the values past `end`. */

@@ -90,8 +90,8 @@ static inline statistics_state increment(statistics_state kept, const wn_datum *
 static inline moments moments_plus(moments a, moments b) { return (moments){a.sum + b.sum, a.squares + b.squares}; }
 
 /* Inlined for one argument and for two. A state that takes all the rows stays in registers. */
-__attribute__((always_inline)) static inline winnow_status
-add_rows(const wn_aggregate_call *call, void *const *states, const wn_datum *rows, size_t row_count, bool has_y) {
+WN_INLINE winnow_status add_rows(const wn_aggregate_call *call, void *const *states, const wn_datum *rows,
+                                 size_t row_count, bool has_y) {
     size_t shared = 1;
     while (shared < row_count && states[shared] == states[0]) shared++;
     const size_t step = shared == row_count ? row_count : 1;

@@ -71,7 +71,7 @@ static winnow_status exact_merge(const wn_aggregate_call *call, void *state, con
 
 static winnow_status exact_finish(const wn_aggregate_call *call, void *state, wn_datum *result) {
     const exact_state *sum = state;
-    if (sum->carries || !wn_range_contains(wn_type_range(call->result_type), (wn_range){sum->wrapped, sum->wrapped})) {
+    if (sum->carries || !wn_type_holds(call->result_type, sum->wrapped)) {
         const bool is_decimal = call->result_type.id == WINNOW_DECIMAL;
         return wn_fail(call->err, "22003", WN_NO_POSITION,
                        is_decimal ? "numeric field overflow" : "bigint out of range");

@@ -35,8 +35,7 @@ static uint64_t hash_tuple(const wn_type *types, uint32_t width, const wn_datum 
 
 static bool tuples_equal(const wn_type *types, uint32_t width, const wn_datum *a, const wn_datum *b) {
     for (uint32_t i = 0; i < width; i++) {
-        if (a[i].is_null != b[i].is_null) return false;
-        if (!a[i].is_null && wn_value_compare(wn_type_layout(types[i]), a[i].value, b[i].value) != 0) return false;
+        if (!wn_datums_equal(wn_type_layout(types[i]), a[i], b[i])) return false;
     }
     return true;
 }

@@ -29,6 +29,16 @@ const wn_function *wn_function_at(uint32_t index) {
     return NULL;
 }
 
+const wn_function *wn_binary_function(const char *name, winnow_type_id first, winnow_type_id second) {
+    for (uint32_t index = 0;; index++) {
+        const wn_function *function = wn_function_at(index);
+        WN_ASSERT(function);
+        if (strcmp(function->name, name) == 0 && function->argument_count == 2 && function->arguments[0] == first &&
+            function->arguments[1] == second)
+            return function;
+    }
+}
+
 bool wn_grows_with_first(const wn_call *call, const wn_datum *low, const wn_datum *high) {
     (void)low, (void)high;
     return !(call->constant_arguments & 1);

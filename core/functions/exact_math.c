@@ -50,8 +50,7 @@ DECIMAL_RESULT(rounded_double_type) {
 }
 
 static winnow_status return_checked(wn_call *call, wn_int128 value, wn_datum *result) {
-    if (wn_range_contains(wn_type_range(call->result_type), (wn_range){value, value}))
-        return wn_return_integer(result, value);
+    if (wn_type_holds(call->result_type, value)) return wn_return_integer(result, value);
     return wn_call_fail(call, "22003", "%s out of range", wn_type_name(call->result_type.id));
 }
 

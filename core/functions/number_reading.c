@@ -13,11 +13,10 @@ typedef struct {
     bool has_digit, has_point, has_sign, is_negative, overflows;
 } reader;
 
-static void skip_character(reader *state) { state->input.at += wn_utf8_prefix(wn_scan_rest(&state->input), 1).size; }
-
 /* Stops at anything that could belong to the number. */
 static void skip_decoration(reader *state, uint32_t count) {
-    for (; count > 0 && !strchr("0123456789.,+-", wn_scan_peek(&state->input, 0)); count--) skip_character(state);
+    for (; count > 0 && !strchr("0123456789.,+-", wn_scan_peek(&state->input, 0)); count--)
+        wn_scan_skip_character(&state->input);
 }
 
 static bool accept_sign(reader *state, const char *signs) {
@@ -57,7 +56,7 @@ static void read_position(reader *state, bool is_point) {
                                : wn_number_uses(format, WN_NUMBER_MINUS) || wn_number_uses(format, WN_NUMBER_PLUS) ||
                                      wn_number_uses(format, WN_NUMBER_SIGN);
     const bool has_trailed = may_trail && state->has_digit && !state->has_sign && accept_sign(state, "+-");
-    if (!is_figure && !has_trailed) skip_character(state);
+    if (!is_figure && !has_trailed) wn_scan_skip_character(&state->input);
 }
 
 static void read_sign(reader *state, const char *signs) {
@@ -98,7 +97,7 @@ WN_ROW_FUNCTION(to_number) {
     reader state = {format, wn_scanner_of(arguments[0].value.text)};
     WN_EACH(item, format->items) {
         if (item->pattern) read_pattern(&state, item->pattern->meaning);
-        else skip_character(&state);
+        else wn_scan_skip_character(&state.input);
     }
     if (!state.has_digit) return wn_fail_syntax(call->err, "22P02", "numeric", arguments[0].value.text);
     const int32_t most_digits = WN_MIN(format->whole_count - state.number.exponent, WN_MAX_PRECISION);

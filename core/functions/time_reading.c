@@ -3,12 +3,13 @@
 #include "core/functions/catalog.h"
 #include "core/functions/time_template.h"
 #include "core/values/calendar.h"
+#include "core/values/datetime.h"
 #include "core/values/scanner.h"
 #include "core/values/utf8.h"
 
 #include <stdlib.h>
 
-enum { LARGEST_ZONE_HOUR = 15, LARGEST_YEAR = 10000000 };
+enum { LARGEST_YEAR = 10000000 };
 
 typedef struct {
     wn_call *call;
@@ -25,13 +26,9 @@ static winnow_status fail_value(const reader *in, const wn_pattern *pattern) {
     return wn_call_fail(in->call, "22007", "invalid value \"%.*s\" for \"%s\"", WN_QUOTED(rest), pattern->name);
 }
 
-static winnow_status fail_range(const reader *in) {
-    return wn_call_fail(in->call, "22008", "date/time field value out of range: \"%.*s\"", WN_QUOTED(in->text));
-}
+static winnow_status fail_range(const reader *in) { return wn_fail_datetime_field(in->call->err, in->text); }
 
 static bool is_separator(char c) { return c > ' ' && c < 0x7F && !wn_is_letter(c) && !wn_is_digit(c); }
-
-static void skip_character(reader *in) { in->scanner.at += wn_utf8_prefix(wn_scan_rest(&in->scanner), 1).size; }
 
 static void skip_spaces(reader *in) {
     if (!in->is_fixed) in->surplus += (int64_t)wn_scan_while(&in->scanner, wn_is_space).size;
@@ -46,7 +43,7 @@ static void read_literal(reader *in, const wn_template_item *item) {
     } else if (in->surplus > 0) {
         in->surplus--;
     } else {
-        skip_character(in);
+        wn_scan_skip_character(&in->scanner);
     }
 }
 
@@ -160,7 +157,7 @@ static winnow_status read_field(reader *in, const wn_time_item *item, const wn_t
     else
         WN_TRY(read_numeric_field(in, pattern, !item->is_unpadded && !item->is_ordinal && starts_with_digit(next),
                                   &value));
-    for (int i = 0; item->is_ordinal && i < 2; i++) skip_character(in);
+    for (int i = 0; item->is_ordinal && i < 2; i++) wn_scan_skip_character(&in->scanner);
     in->surplus = 0;
     skip_spaces(in);
     return store(in, pattern, value);
@@ -236,11 +233,7 @@ static winnow_status resolve_date(const reader *in, int64_t *days) {
 
 static winnow_status resolve_zone(const reader *in, int64_t *offset) {
     const wn_clock_time clock = {in->values[WN_FIELD_ZONE_HOUR], in->values[WN_FIELD_ZONE_MINUTE]};
-    if (clock.hour < 0 || clock.hour > LARGEST_ZONE_HOUR || clock.minute < 0 || !wn_time_of_clock(clock, offset)) {
-        return wn_call_fail(in->call, "22009", "time zone displacement out of range: \"%.*s\"", WN_QUOTED(in->text));
-    }
-    if (in->is_west) *offset = -*offset;
-    return WINNOW_OK;
+    return wn_zone_offset_of(clock, in->is_west, in->text, offset, in->call->err);
 }
 
 WN_ROW_FUNCTION(read_by_template) {

@@ -35,8 +35,8 @@ winnow_status wn_row_arguments_open(const wn_frame *frame, const wn_step *step, 
 }
 
 /* Inlined for each layout, so that the loop has no branch on it. */
-__attribute__((always_inline)) static inline void read_values(wn_row_arguments arguments, wn_datum *values,
-                                                              wn_layout layout, const void *source, uint32_t row_mask) {
+WN_INLINE void read_values(wn_row_arguments arguments, wn_datum *values, wn_layout layout, const void *source,
+                           uint32_t row_mask) {
     for (size_t n = 0; n < arguments.count; n++)
         values[n * arguments.argument_count].value = wn_array_get(layout, source, arguments.rows[n] & row_mask);
 }

@@ -4,7 +4,7 @@
 #include "core/values/scanner.h"
 #include "core/values/utf8.h"
 
-enum { UUID_BYTES = 16, UUID_DIGITS = 32 };
+enum { UUID_DIGITS = 2 * WN_UUID_BYTES };
 
 /* -1 for any other character. A table, because digits and letters alternate unpredictably. */
 static inline int hex_digit_value(char c) {
@@ -104,11 +104,9 @@ winnow_status wn_uuid_parse(wn_text text, wn_value *value, winnow_error *err) {
 }
 
 char *wn_uuid_write(char *out, wn_int128 uuid) {
-    const wn_uint128 bits = wn_uuid_flip((wn_uint128)uuid);
-    char bytes[UUID_BYTES];
-    memcpy(bytes, &(uint64_t){__builtin_bswap64((uint64_t)(bits >> 64))}, sizeof(uint64_t));
-    memcpy(bytes + sizeof(uint64_t), &(uint64_t){__builtin_bswap64((uint64_t)bits)}, sizeof(uint64_t));
-    static const uint8_t starts[] = {0, 4, 6, 8, 10, UUID_BYTES};
+    char bytes[WN_UUID_BYTES];
+    wn_uuid_to_bytes(uuid, bytes);
+    static const uint8_t starts[] = {0, 4, 6, 8, 10, WN_UUID_BYTES};
     for (size_t i = 0; i + 1 < WN_COUNT_OF(starts); i++) {
         if (i > 0) *out++ = '-';
         out = wn_hex_write(out, (wn_text){bytes + starts[i], (size_t)(starts[i + 1] - starts[i])});

@@ -49,18 +49,15 @@ static const struct {
     {"pst", -480},  {"akdt", -480}, {"akst", -540}, {"hst", -600},
 };
 
-static bool holds(winnow_type_id type, wn_int128 value) {
-    return wn_range_contains(wn_type_range(WN_TYPE(type)), (wn_range){value, value});
-}
-
 winnow_status wn_date_make(int64_t days, wn_value *value, winnow_error *err) {
     value->integer = days;
-    return holds(WINNOW_DATE, days) ? WINNOW_OK : wn_fail(err, "22008", WN_NO_POSITION, "date out of range");
+    return wn_type_holds(WN_TYPE(WINNOW_DATE), days) ? WINNOW_OK
+                                                     : wn_fail(err, "22008", WN_NO_POSITION, "date out of range");
 }
 
 winnow_status wn_timestamp_make(wn_int128 microseconds, wn_value *value, winnow_error *err) {
     value->integer = microseconds;
-    if (holds(WINNOW_TIMESTAMP, microseconds)) return WINNOW_OK;
+    if (wn_type_holds(WN_TYPE(WINNOW_TIMESTAMP), microseconds)) return WINNOW_OK;
     return wn_fail(err, "22008", WN_NO_POSITION, "timestamp out of range");
 }
 

@@ -54,7 +54,7 @@ static inline int64_t wn_days_of_civil(wn_civil_date date) {
 }
 
 /* For a day that is counted from March, so many eras before year 0. */
-__attribute__((always_inline)) static inline wn_civil_date wn_civil_since_era(uint64_t days, int64_t eras) {
+WN_INLINE wn_civil_date wn_civil_since_era(uint64_t days, int64_t eras) {
     const uint64_t quarter_days = 4 * days + 3;
     const int64_t century = (int64_t)(quarter_days / WN_DAYS_PER_ERA) - eras * 4;
     const uint32_t within_century = (uint32_t)(quarter_days % WN_DAYS_PER_ERA) | 3;
@@ -74,13 +74,13 @@ static inline wn_civil_date wn_civil_of_days(int64_t days) {
  * right for the near months, which hold every timestamp. */
 enum { WN_NEAR_ERAS = 64, WN_FIRST_NEAR_MONTH = -25000 * 12, WN_LAST_NEAR_MONTH = 1000000 * 12 };
 
-__attribute__((always_inline)) static inline int32_t wn_month_of_day(int32_t day) {
+WN_INLINE int32_t wn_month_of_day(int32_t day) {
     const uint32_t days = (uint32_t)day + (WN_NEAR_ERAS * WN_DAYS_PER_ERA - WN_MARCH_OF_YEAR_0);
     const wn_civil_date date = wn_civil_since_era(days & UINT32_MAX >> 2, WN_NEAR_ERAS);
     return date.year * 12 + date.month - 1;
 }
 
-__attribute__((always_inline)) static inline int32_t wn_first_day_of_month(int32_t month) {
+WN_INLINE int32_t wn_first_day_of_month(int32_t month) {
     const uint32_t months = (uint32_t)month + (WN_NEAR_ERAS * 400 * 12 - 2);
     return (int32_t)((uint32_t)wn_days_before_month(months / 12, months % 12) -
                      (WN_NEAR_ERAS * WN_DAYS_PER_ERA - WN_MARCH_OF_YEAR_0));

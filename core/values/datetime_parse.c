@@ -33,10 +33,7 @@ static winnow_status fail_syntax(const reader *in) {
     return wn_fail_syntax(in->err, "22007", names[in->type], in->text);
 }
 
-static winnow_status fail_field(const reader *in) {
-    return wn_fail(in->err, "22008", WN_NO_POSITION, "date/time field value out of range: \"%.*s\"",
-                   WN_QUOTED(in->text));
-}
+static winnow_status fail_field(const reader *in) { return wn_fail_datetime_field(in->err, in->text); }
 
 static winnow_status see_once(reader *in, piece seen) {
     if (in->seen & seen) return fail_syntax(in);
@@ -105,6 +102,14 @@ static winnow_status read_number(reader *in) {
     return skip_date_separator(in);
 }
 
+winnow_status wn_zone_offset_of(wn_clock_time clock, bool is_west, wn_text text, int64_t *offset, winnow_error *err) {
+    if (clock.hour < 0 || clock.hour > LARGEST_ZONE_HOUR || clock.minute < 0 || clock.second > 59 ||
+        !wn_time_of_clock(clock, offset))
+        return wn_fail(err, "22009", WN_NO_POSITION, "time zone displacement out of range: \"%.*s\"", WN_QUOTED(text));
+    if (is_west) *offset = -*offset;
+    return WINNOW_OK;
+}
+
 /* A sign, then H, HHMM, H:M or H:M:S. */
 static winnow_status read_offset(reader *in, int64_t *offset) {
     const bool is_west = wn_scan_sign(&in->scanner);
@@ -116,11 +121,7 @@ static winnow_status read_offset(reader *in, int64_t *offset) {
     if (digits.size == 0) return fail_syntax(in);
     if (wn_scan_peek(&ahead, 0) != ':') in->scanner = ahead;
     else if (!wn_scan_clock_time(&in->scanner, &clock) || clock.microsecond) return fail_syntax(in);
-    if (clock.hour > LARGEST_ZONE_HOUR || clock.second > 59 || !wn_time_of_clock(clock, offset)) {
-        return wn_fail(in->err, "22009", WN_NO_POSITION, "time zone displacement out of range: \"%.*s\"",
-                       WN_QUOTED(in->text));
-    }
-    if (is_west) *offset = -*offset;
+    WN_TRY(wn_zone_offset_of(clock, is_west, in->text, offset, in->err));
     return see_once(in, SEEN_ZONE);
 }
 

@@ -96,7 +96,7 @@ winnow_status wn_integer_parse(wn_type type, wn_text text, wn_value *value, winn
     const wn_text digits = wn_scan_while(&scanner, wn_is_digit);
     const wn_int128 magnitude = wn_digits_value(digits);
     value->integer = is_negative ? -magnitude : magnitude;
-    if (!wn_range_contains(wn_type_range(type), (wn_range){value->integer, value->integer})) {
+    if (!wn_type_holds(type, value->integer)) {
         return wn_fail(err, "22003", WN_NO_POSITION, "value \"%.*s\" is out of range for type %s", WN_QUOTED(text),
                        wn_type_name(type.id));
     }

@@ -4,6 +4,8 @@
 
 #include "core/type.h"
 
+#include <math.h>
+
 enum { WN_VALUE_TEXT_BYTES = 96 };
 
 /* The number digits * 10^exponent. */
@@ -13,6 +15,15 @@ typedef struct {
 } wn_scientific;
 
 static inline wn_uint128 wn_magnitude(wn_int128 value) { return value < 0 ? -(wn_uint128)value : (wn_uint128)value; }
+
+/* From the 16 bits of an IEEE half-precision float. */
+static inline double wn_double_of_half(uint32_t bits) {
+    const uint32_t exponent = bits >> 10 & 31;
+    const uint32_t fraction = bits & 1023;
+    const double finite = exponent ? (fraction + 1024) * (double)(1U << (exponent - 1)) : fraction;
+    const double magnitude = exponent < 31 ? finite * 0x1p-24 : fraction ? NAN : INFINITY;
+    return bits >> 15 ? -magnitude : magnitude;
+}
 
 /* With leading zeros up to the width. */
 char *wn_digits_write(char *out, wn_uint128 value, uint32_t width);

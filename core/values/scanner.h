@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/type.h"
+#include "core/values/utf8.h"
 
 #define WN_TEXT(literal) ((wn_text){"" literal, sizeof(literal) - 1})
 /* The arguments of "%.*s" in an error message. */
@@ -40,6 +41,11 @@ static inline wn_scanner wn_scanner_of(wn_text text) {
 
 static inline bool wn_scan_done(const wn_scanner *scanner) { return scanner->at == scanner->end; }
 static inline wn_text wn_scan_rest(const wn_scanner *scanner) { return wn_text_between(scanner->at, scanner->end); }
+
+/* Does nothing at the end. */
+static inline void wn_scan_skip_character(wn_scanner *scanner) {
+    scanner->at += wn_utf8_prefix(wn_scan_rest(scanner), 1).size;
+}
 
 /* NUL past the end. */
 static inline char wn_scan_peek(const wn_scanner *scanner, size_t ahead) {

@@ -56,6 +56,11 @@ static inline wn_text wn_utf8_prefix(wn_text text, size_t count) {
     return (wn_text){text.data, size};
 }
 
+/* The whole characters within the first `size` bytes. */
+static inline wn_text wn_utf8_cut(wn_text text, size_t size) {
+    return size < text.size ? (wn_text){text.data, wn_utf8_previous(text, size + 1)} : text;
+}
+
 /* What follows the first `size` bytes. */
 static inline wn_text wn_text_after(wn_text text, size_t size) {
     return size ? (wn_text){text.data + size, text.size - size} : text;

@@ -48,22 +48,12 @@ typedef struct {
     wn_cell_add_struct((self)->arena, list, (const wn_cell[]){__VA_ARGS__}, \
                        WN_COUNT_OF(((const wn_cell[]){__VA_ARGS__})), (self)->err)
 
-static uint32_t column_count_of(wn_catalog_entry entry) {
-    return entry.table ? entry.table->definition.column_count : entry.view->column_count;
-}
-
-static wn_column_definition column_of(wn_catalog_entry entry, uint32_t column) {
-    if (entry.table) return entry.table->definition.columns[column];
-    return (wn_column_definition){entry.view->column_names[column], entry.view->column_types[column]};
-}
-
 static winnow_status match(const listing *self, const char *name, const char *pattern, bool *matches) {
     *matches = true;
     if (!pattern) return WINNOW_OK;
     WN_TRY(wn_utf8_check(wn_text_of(pattern), self->err));
-    const wn_expr subject = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT), .as.constant.value.text = {name, strlen(name)}};
-    const wn_expr wanted = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT),
-                            .as.constant.value.text = {pattern, strlen(pattern)}};
+    const wn_expr subject = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT), .as.constant.value.text = wn_text_of(name)};
+    const wn_expr wanted = {WN_EXPR_CONSTANT, WN_TYPE(WINNOW_TEXT), .as.constant.value.text = wn_text_of(pattern)};
     const wn_expr call = {WN_EXPR_CALL,
                           WN_TYPE(WINNOW_BOOLEAN),
                           WN_NO_POSITION,
@@ -118,7 +108,7 @@ static winnow_status add_constraint(const listing *self, wn_cell *list, const wn
         const wn_catalog_entry referenced = wn_lookup_relation(self->catalog, schema, constraint->referenced_table);
         WN_TRY(ADD_STRUCT(self, &usage, wn_text_cell(WN_ADBC_CATALOG), wn_text_cell(schema),
                           wn_text_cell(constraint->referenced_table),
-                          wn_text_cell(column_of(referenced, constraint->referenced_columns[i]).name)));
+                          wn_text_cell(wn_entry_column(referenced, constraint->referenced_columns[i]).name)));
     }
     return ADD_STRUCT(self, list, wn_text_cell(constraint->name), wn_text_cell(is_check ? "CHECK" : "FOREIGN KEY"),
                       names, usage);
@@ -137,8 +127,8 @@ static winnow_status add_table(const listing *self, wn_cell *list, wn_catalog_en
     const bool goes_deeper = self->filter->depth == ADBC_OBJECT_DEPTH_ALL;
     wn_cell columns = {goes_deeper};
     wn_cell constraints = {goes_deeper};
-    for (uint32_t i = 0; goes_deeper && i < column_count_of(entry); i++)
-        WN_TRY(add_column(self, &columns, column_of(entry, i), i));
+    for (uint32_t i = 0; goes_deeper && i < wn_entry_column_count(entry); i++)
+        WN_TRY(add_column(self, &columns, wn_entry_column(entry, i), i));
     const wn_table *table = goes_deeper ? entry.table : NULL;
     for (uint32_t i = 0; table && i < table->index_count; i++)
         WN_TRY(add_key(self, &constraints, table, &table->indexes[i]));
@@ -162,8 +152,7 @@ static winnow_status add_schema(const listing *self, wn_cell *list, bool is_temp
 winnow_status wn_export_objects(wn_arena *arena, const wn_catalog *catalog, const wn_object_filter *filter,
                                 struct ArrowArrayStream *stream, winnow_error *err) {
     static const wn_tree_field row = {"", "+s", true, WN_TREE_CHILDREN(catalog_fields)};
-    listing self = {arena, NULL, catalog, filter, err};
-    for (uint32_t i = 0; !self.like || strcmp(self.like->name, "~~") != 0; i++) self.like = wn_function_at(i);
+    listing self = {arena, NULL, catalog, filter, err, wn_binary_function("~~", WINNOW_TEXT, WINNOW_TEXT)};
     WN_TRY(wn_arena_create_child(arena, &self.match_arena, err));
     bool matches;
     WN_TRY(match(&self, WN_ADBC_CATALOG, filter->catalog, &matches));
@@ -183,13 +172,13 @@ winnow_status wn_export_table_schema(wn_arena *arena, const wn_catalog *catalog,
     if ((!entry.table && !entry.view) ||
         (names->catalog && *names->catalog && strcmp(names->catalog, WN_ADBC_CATALOG) != 0))
         return wn_fail(err, "42P01", WN_NO_POSITION, "relation \"%s\" does not exist", names->table);
-    const uint32_t count = column_count_of(entry);
+    const uint32_t count = wn_entry_column_count(entry);
     wn_column_info *columns;
     WN_NEW(columns, count, arena, err);
     for (uint32_t i = 0; i < count; i++)
-        columns[i] = (wn_column_info){column_of(entry, i).name, column_of(entry, i).type};
+        columns[i] = (wn_column_info){wn_entry_column(entry, i).name, wn_entry_column(entry, i).type};
     WN_TRY(wn_arrow_export_schema(columns, count, schema, err));
     for (uint32_t i = 0; i < count; i++)
-        schema->children[i]->flags = column_of(entry, i).not_null ? 0 : ARROW_FLAG_NULLABLE;
+        schema->children[i]->flags = wn_entry_column(entry, i).not_null ? 0 : ARROW_FLAG_NULLABLE;
     return WINNOW_OK;
 }

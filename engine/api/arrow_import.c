@@ -85,13 +85,12 @@ static winnow_status apply_cast(const import *self, wn_arena *arena, uint32_t co
     const wn_column_info info = self->columns[column];
     wn_vector given = rows->vectors[column];
     WN_TRY(wn_admit_values(info.name, info.type, &given, 0, rows->row_count, err));
-    winnow_error cause;
     if (wn_evaluate(&(wn_evaluation){arena, wn_isa_best()}, self->casts[column],
                     (wn_column_list){&(wn_column_id){0}, 1}, &(wn_relation){&given, 1, rows->row_count},
-                    &rows->vectors[column], &cause) == WINNOW_OK) {
+                    &rows->vectors[column], err) == WINNOW_OK) {
         return WINNOW_OK;
     }
-    return wn_fail(err, cause.sqlstate, WN_NO_POSITION, "column \"%s\": %s", info.name, cause.message);
+    return wn_fail_in_column(info.name, err);
 }
 
 static winnow_status read_rows(const void *context, wn_arena *arena, uint32_t first_row, uint32_t row_count,

@@ -1,6 +1,7 @@
 /* Each worker converts whole columns. */
 #include "engine/arrow/export.h"
 
+#include "core/values/bytes.h"
 #include "core/values/calendar.h"
 #include "core/widen.h"
 
@@ -100,9 +101,7 @@ static winnow_status export_short_texts(const short_dictionary *dictionary, cons
 }
 
 static wn_text text_at(const wn_vector *vector, size_t row) {
-    if (wn_vector_is_null(vector, row)) return (wn_text){0};
-    if (vector->dictionary) return vector->dictionary->entries[((const int32_t *)vector->values)[row]];
-    return ((const wn_text *)vector->values)[row];
+    return wn_vector_is_null(vector, row) ? (wn_text){0} : wn_vector_text(vector, row);
 }
 
 static winnow_status export_texts(conversion *convert, const wn_vector *source, struct ArrowArray *array,
@@ -149,9 +148,7 @@ static winnow_status export_value(const wn_column_info *column, wn_value value, 
         if (value.integer == WN_DAY) return fail_range(column, "the time 24:00:00", err);
         ((int64_t *)out)[row] = (int64_t)value.integer;
     } else if (type == WINNOW_UUID) {
-        const wn_uint128 number = (wn_uint128)(value.integer ^ WN_INT128_MIN);
-        ((uint64_t *)out)[2 * row] = __builtin_bswap64((uint64_t)(number >> 64));
-        ((uint64_t *)out)[2 * row + 1] = __builtin_bswap64((uint64_t)number);
+        wn_uuid_to_bytes(value.integer, (char *)out + row * WN_UUID_BYTES);
     } else {
         wn_arrow_interval *interval = (wn_arrow_interval *)out + row;
         *interval = (wn_arrow_interval){value.interval.months, value.interval.days};

@@ -1,9 +1,12 @@
 /* Formats without parameters are rows of a table. */
 #include "engine/arrow/field.h"
 
+#include "core/order.h"
+#include "core/values/bytes.h"
+
 #include <stdlib.h>
 
-enum { MILLISECONDS_PER_DAY = 86400000, UUID_BYTES = 16 };
+enum { MILLISECONDS_PER_DAY = 86400000 };
 
 /* One that ends in a colon is followed by a time zone. */
 static const struct {
@@ -80,10 +83,6 @@ static wn_text read_sized_text(const char **cursor) {
     return text;
 }
 
-static bool is_text(wn_text text, const char *expected) {
-    return text.size == strlen(expected) && memcmp(text.data, expected, text.size) == 0;
-}
-
 static bool is_uuid(const char *metadata) {
     if (!metadata) return false;
     int32_t pair_count;
@@ -91,7 +90,8 @@ static bool is_uuid(const char *metadata) {
     for (metadata += sizeof pair_count; pair_count > 0; pair_count--) {
         const wn_text key = read_sized_text(&metadata);
         const wn_text value = read_sized_text(&metadata);
-        if (is_text(key, "ARROW:extension:name")) return is_text(value, "arrow.uuid");
+        if (wn_text_equal(key, wn_text_of("ARROW:extension:name")))
+            return wn_text_equal(value, wn_text_of("arrow.uuid"));
     }
     return false;
 }
@@ -100,7 +100,7 @@ static bool parse_fixed_bytes(const char *text, const char *metadata, wn_arrow_f
     long bytes;
     if (!read_number(&text, ':', 0, INT32_MAX, &bytes) || *text) return false;
     *format = (wn_arrow_format){WN_ARROW_FIXED_BYTES, (uint32_t)bytes,
-                                WN_TYPE(bytes == UUID_BYTES && is_uuid(metadata) ? WINNOW_UUID : WINNOW_BYTEA)};
+                                WN_TYPE(bytes == WN_UUID_BYTES && is_uuid(metadata) ? WINNOW_UUID : WINNOW_BYTEA)};
     return true;
 }
 

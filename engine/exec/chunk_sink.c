@@ -1,9 +1,8 @@
 /* Workers share only the counts, which they add to seldom. */
 #include "engine/exec/chunk_sink.h"
 
-#include "engine/exec/memory_share.h"
-
 #include "core/program/operand.h"
+#include "engine/exec/memory_share.h"
 
 enum { BYTES_BEFORE_COUNTING = 64 << 10 };
 
@@ -13,7 +12,7 @@ typedef struct wn_sink_worker {
     size_t uncounted_held, uncounted_needed;
 } sink_worker;
 
-wn_shape wn_shape_of(wn_operand operand) {
+static wn_shape shape_of(wn_operand operand) {
     return (wn_shape){operand.layout, operand.dictionary, operand.range, .has_null = operand.validity != WN_TRUE_MASK};
 }
 
@@ -34,7 +33,7 @@ winnow_status wn_shape_operands(wn_pipeline *pipeline, wn_operand_list operands,
     for (uint32_t i = 0; i < operands.count; i++) {
         operands.items[i] = wn_emit_narrowest(pipeline->builder, operands.items[i]);
         wn_shape *shape = &shapes->items[i];
-        *shape = wn_shape_of(operands.items[i]);
+        *shape = shape_of(operands.items[i]);
         while (!same_operand(&operands.items[shape->original], &operands.items[i])) shape->original++;
         shape->is_repeat = shape->original < i;
     }

@@ -6,8 +6,6 @@
 
 typedef WN_LIST(wn_operand) wn_operand_list;
 
-/* For an operand in a layout that a vector can have. */
-wn_shape wn_shape_of(wn_operand operand);
 wn_shape wn_shape_of_type(wn_type type);
 
 /* Narrows the operands in place, and gives their shapes. */

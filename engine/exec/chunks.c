@@ -36,7 +36,7 @@ static void copy_column(const concatenation *work, uint32_t task, uint32_t colum
     const wn_vector *vector = &work->relation->vectors[column];
     const size_t bytes = wn_layout_bytes(vector->layout);
     if (vector->validity)
-        memset(vector->validity + first / 64, 0xFF, ((size_t)end - first + 63) / 64 * sizeof(uint64_t));
+        memset(vector->validity + first / 64, 0xFF, wn_words_for_bits((size_t)end - first) * sizeof(uint64_t));
     for (uint32_t index = work->first_chunks[task], row = first; row < end; index++) {
         const wn_chunk *chunk = work->chunks.items[index];
         const wn_chunk_column *source = &chunk->columns[column];

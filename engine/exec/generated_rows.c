@@ -1,9 +1,9 @@
 /* VALUES and generate_series. */
+#include "core/interrupt.h"
+#include "core/order.h"
 #include "engine/exec/operators.h"
 #include "engine/exec/relation_source.h"
 #include "engine/exec/scope.h"
-
-#include "core/order.h"
 
 enum { SERIES_MORSEL_ROWS = 1 << 16 };
 
@@ -89,21 +89,11 @@ static winnow_status open_even_series(wn_executor *executor, wn_column_id column
     return WINNOW_OK;
 }
 
-static const wn_function *interval_addition(wn_type timestamp) {
-    for (uint32_t index = 0;; index++) {
-        const wn_function *function = wn_function_at(index);
-        WN_ASSERT(function);
-        if (strcmp(function->name, "+") == 0 && function->arguments[0] == timestamp.id &&
-            function->arguments[1] == WINNOW_INTERVAL)
-            return function;
-    }
-}
-
 /* Months differ in length, so each value comes from the one before. */
 static winnow_status open_monthly_series(wn_executor *executor, wn_column_id column, wn_datum start, wn_int128 stop,
                                          wn_datum step, wn_pipeline **pipeline) {
     const wn_type types[] = {wn_executor_type(executor, column), WN_TYPE(WINNOW_INTERVAL)};
-    const wn_function *add = interval_addition(types[0]);
+    const wn_function *add = wn_binary_function("+", types[0].id, WINNOW_INTERVAL);
     wn_call call = {types,
                     2,
                     .result_type = types[0],
@@ -115,6 +105,7 @@ static winnow_status open_monthly_series(wn_executor *executor, wn_column_id col
     for (wn_datum arguments[] = {start, step};
          ascends ? arguments[0].value.integer <= stop : arguments[0].value.integer >= stop;) {
         WN_PUSH(values, executor->arena, executor->err, (int64_t)arguments[0].value.integer);
+        if (values.count % WN_BATCH_ROWS == 0) WN_TRY(wn_check_interrupt(executor->err));
         wn_datum next = {0};
         WN_TRY(add->run(&call, arguments, &next));
         arguments[0] = next;

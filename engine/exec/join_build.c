@@ -1,11 +1,11 @@
 /* A filter is published only after the whole right side has been seen, and before any scan that tests it starts. */
 #include "engine/exec/join_build.h"
 
+#include "core/program/expression.h"
 #include "engine/exec/collect.h"
 #include "engine/exec/join_filters.h"
 #include "engine/exec/stream.h"
-
-#include "core/program/expression.h"
+#include "planner/rewrite/plans.h"
 
 enum { MOST_ROWS_TO_RECODE = 1 << 18, FEWEST_ENTRIES_TO_RECODE = 8 };
 
@@ -88,7 +88,7 @@ static uint32_t index_row_bytes(const wn_join_build *build, const wn_operand *ke
 
 static winnow_status collect_right(wn_executor *executor, wn_join_build *build, uint64_t turning_rows) {
     const wn_join_kind kind = build->node->as.join.kind;
-    const bool keeps_unmatched = wn_join_keeps_unmatched_right(kind);
+    const bool keeps_unmatched = wn_join_side_of(kind, 1).keeps_unmatched;
     wn_pipeline *pipeline;
     wn_operand_list keys = {0};
     WN_TRY(wn_produce(executor, build->node->inputs.items[1], &pipeline));

@@ -41,9 +41,5 @@ bool wn_join_reads_only(const wn_join_build *build, const wn_expr *expr, bool ri
 /* Takes a vector for each key, and then for each column. */
 void wn_join_build_set_rows(wn_join_build *build, wn_relation rows);
 
-static inline bool wn_join_keeps_unmatched_right(wn_join_kind kind) {
-    return kind == WN_JOIN_RIGHT || kind == WN_JOIN_RIGHT_ANTI || kind == WN_JOIN_FULL;
-}
-
 /* Begins the index, unless that is done. */
 winnow_status wn_join_build_index(wn_executor *executor, wn_join_build *build, uint32_t key_count, uint64_t probe_rows);

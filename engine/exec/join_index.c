@@ -3,6 +3,7 @@
 #include "engine/exec/join_index.h"
 
 #include "core/order.h"
+#include "core/widen.h"
 
 #include <stdatomic.h>
 
@@ -180,10 +181,8 @@ winnow_status wn_join_index_begin(wn_arena *arena, wn_workers workers, const wn_
     *index = (wn_join_index){.is_dense = wn_keys_are_dense(keys, probe_rows)};
     if (!index->is_dense) return WINNOW_OK;
     WN_TRY(wn_build_exact_filter(arena, workers, keys, &index->filter, &index->distinct_count, err));
-    uint32_t key_count = keys->row_count;
-    for (uint32_t row = 0; keys->vector.validity && row < keys->row_count; row++)
-        key_count -= wn_vector_is_null(&keys->vector, row);
-    index->is_unique = index->distinct_count == key_count;
+    const size_t null_count = keys->vector.validity ? wn_bits_count_clear(keys->vector.validity, keys->row_count) : 0;
+    index->is_unique = index->distinct_count + null_count == keys->row_count;
     return WINNOW_OK;
 }
 

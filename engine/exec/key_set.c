@@ -2,6 +2,8 @@
  */
 #include "engine/exec/key_set.h"
 
+#include "core/radix_sort.h"
+
 enum {
     ALWAYS_DENSE_BITS = 1 << 17,
     DENSE_BITS_PER_KEY = 64,
@@ -136,11 +138,7 @@ winnow_status wn_build_exact_filter(wn_arena *arena, wn_workers workers, const w
     WN_NEW_RAW(build.ranks, build.word_count, arena, err);
     WN_NEW(build.merged_counts, merge_task_count(&build), arena, err);
     WN_TRY(set_bits(arena, workers, &build, err));
-    for (uint32_t task = 0; task < merge_task_count(&build); task++) {
-        const uint32_t count = build.merged_counts[task];
-        build.merged_counts[task] = *distinct_count;
-        *distinct_count += count;
-    }
+    *distinct_count = wn_counts_to_offsets(build.merged_counts, merge_task_count(&build));
     filter->bitmap = (wn_bitmap){build.copies[0], build.ranks, (uint32_t)filter->range.min, bit_count};
     if (*distinct_count < bit_count)
         return wn_parallel_for(workers, merge_task_count(&build), offset_ranks, &build, err);

@@ -40,9 +40,7 @@ static wn_operand load_column(wn_builder *builder, const wn_column_source *sourc
         !wn_builder_check(builder, wn_table_get_column(table, source->index, &data, builder->err))) {
         return wn_constant_operand(builder, type, (wn_datum){.is_null = true});
     }
-    fetched_column column = {table, source->index, wn_type_layout(type)};
-    if (data->dictionary) column.layout = WN_LAYOUT_I32;
-    else if (wn_layout_is_integer(column.layout)) column.layout = wn_range_layout(data->range);
+    fetched_column column = {table, source->index, wn_column_layout(type, data)};
     wn_operand operand =
         wn_vector_operand(&(wn_vector){column.layout, .dictionary = data->dictionary, .range = data->range});
     if (column.layout == WN_LAYOUT_TEXT) column.filler.text = (wn_text){"", 0};

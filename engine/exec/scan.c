@@ -2,10 +2,9 @@
  * uses them; anything else is first decoded into a register, which then stands in as a block of width 32. */
 #include "engine/exec/scan.h"
 
+#include "core/program/operand.h"
 #include "engine/exec/operators.h"
 #include "engine/exec/scan_filters.h"
-
-#include "core/program/operand.h"
 
 typedef struct {
     _Alignas(64) wn_block_reader *reader;
@@ -29,9 +28,7 @@ winnow_status wn_scan_column_data(const wn_table_scan *scan, uint32_t column, co
         WN_TRY(wn_table_get_column(scan->table, column, &scanned->data, err));
         scanned->scan = scan;
         scanned->index = column;
-        scanned->layout = wn_type_layout(scan->table->definition.columns[column].type);
-        if (scanned->data->dictionary) scanned->layout = WN_LAYOUT_I32;
-        else if (wn_layout_is_integer(scanned->layout)) scanned->layout = wn_range_layout(scanned->data->range);
+        scanned->layout = wn_column_layout(scan->table->definition.columns[column].type, scanned->data);
     }
     *data = scanned->data;
     return WINNOW_OK;

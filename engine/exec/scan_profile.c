@@ -76,7 +76,7 @@ winnow_status wn_scan_filters_end(wn_pipeline *pipeline, winnow_error *err) {
     profile->blocks.total += scan->table->row_group_count;
     profile->rows.total += scan->table->row_count;
     for (uint32_t row_group = 0; row_group < scan->table->row_group_count; row_group++)
-        profile->batches.total += wn_batches_in(scan->table->row_group_rows[row_group]);
+        profile->batches.total += wn_batch_count(scan->table->row_group_rows[row_group]);
     WN_EACH(visit, scan->visits) {
         profile->blocks.read += visit->stage == WN_VISIT_READ;
         if (visit->stage != WN_VISIT_WAITING) continue;

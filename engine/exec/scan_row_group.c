@@ -3,12 +3,11 @@
  * full batches, so that its cache misses overlap. */
 #include "engine/exec/scan_filters.h"
 
+#include "core/clock.h"
 #include "engine/exec/join_keys.h"
 #include "engine/exec/reducer.h"
 #include "engine/exec/scan_index.h"
 #include "engine/exec/scan_visits.h"
-
-#include "core/clock.h"
 
 #include <math.h>
 
@@ -99,7 +98,7 @@ static winnow_status take_up_filters(scan_worker *worker, wn_table_scan *scan, w
 }
 
 static uint32_t batch_rows(const scan_worker *worker, uint32_t batch) {
-    return WN_MIN(worker->row_count - batch * WN_BATCH_ROWS, WN_BATCH_ROWS);
+    return wn_batch_size(worker->row_count, batch);
 }
 
 static wn_batch masked_batch(const scan_worker *worker, uint32_t batch) {
@@ -398,7 +397,7 @@ static batch_set mask_indexed_rows(const scan_worker *worker) {
         wn_mask_put(worker->mask, position, true);
         batches |= 1U << position / WN_BATCH_ROWS;
     }
-    counts->batches_skipped += wn_batches_in(worker->row_count) - (uint32_t)__builtin_popcount(batches);
+    counts->batches_skipped += wn_batch_count(worker->row_count) - (uint32_t)__builtin_popcount(batches);
     return batches;
 }
 
@@ -407,7 +406,7 @@ static winnow_status select_batches(scan_worker *worker, winnow_error *err) {
     const wn_table_scan *scan = worker->scan;
     worker->row_count = scan->table->row_group_rows[worker->visit->row_group];
     worker->live = scan->filters->indexed_by ? mask_indexed_rows(worker)
-                                             : (batch_set)((UINT64_C(1) << wn_batches_in(worker->row_count)) - 1);
+                                             : (batch_set)((UINT64_C(1) << wn_batch_count(worker->row_count)) - 1);
     const wn_prune_extent extent = extent_of(worker);
     if (scan->visit_order && wn_scan_is_past_goals(scan, &extent)) {
         skip_row_group(worker, &worker->past_goals);

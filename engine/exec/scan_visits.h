@@ -10,10 +10,8 @@ winnow_status wn_scan_choose_visits(wn_table_scan *scan);
 /* Whether no row of the extent matters to any of the scan's goals, of which there is one at least. */
 bool wn_scan_is_past_goals(const wn_table_scan *scan, const wn_prune_extent *extent);
 
-static inline uint32_t wn_batches_in(uint32_t row_count) { return (row_count + WN_BATCH_ROWS - 1) / WN_BATCH_ROWS; }
-
 static inline void wn_count_skipped_row_group(wn_filter_profile *counts, uint32_t row_count) {
     counts->blocks_skipped++;
-    counts->batches_skipped += wn_batches_in(row_count);
+    counts->batches_skipped += wn_batch_count(row_count);
     counts->rows_skipped += row_count;
 }

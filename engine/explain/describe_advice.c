@@ -1,9 +1,8 @@
 /* Says why a selective filter skipped little of its table, and what would let it skip more. A table has one order, so
  * a scan gets advice for its most selective filter alone. */
+#include "core/functions/quoting.h"
 #include "engine/explain/describe.h"
 #include "engine/explain/sql_text.h"
-
-#include "core/functions/quoting.h"
 #include "storage/lookup.h"
 
 #include <inttypes.h>
@@ -42,13 +41,8 @@ static const wn_filter_profile *find_letdown(const wn_scan_profile *scan) {
     return found;
 }
 
-/* As text, a name must not be wrapped at a space of its own. */
 static const char *quoted(wn_report *report, const char *name) {
-    if (wn_is_plain_name(wn_text_of(name))) return name;
-    char *text = wn_quote_name(report->arena, name);
-    report->failed |= !text;
-    for (char *space = text; wn_report_is_text(report) && space && (space = strchr(space, ' '));) *space = *WN_GLUE;
-    return text ? text : "";
+    return wn_is_plain_name(wn_text_of(name)) ? name : wn_report_glue(report, wn_quote_name(report->arena, name));
 }
 
 static void explain_obstacle(const advice *to, const wn_expr *obstacle) {

@@ -93,10 +93,7 @@ static void add_hint(wn_report *report, cJSON *object, const wn_routine *routine
     char *statement = wn_arena_printf(
         report->arena, "ALTER FUNCTION %s%s%s%s", wn_function_signature(routine->stored), may_be_stabler ? " " : "",
         may_be_stabler ? wn_volatility_name(allowed.volatility) : "", says_shippable ? " SHIPPABLE" : "");
-    report->failed |= !statement;
-    for (char *space = statement; wn_report_is_text(report) && space && (space = strchr(space, ' '));)
-        *space = *WN_GLUE;
-    wn_report_add_text(report, object, "Body Allows", statement);
+    wn_report_add_text(report, object, "Body Allows", wn_report_glue(report, statement));
 }
 
 static void describe_function(wn_report *report, cJSON *object, const wn_routine *routine,

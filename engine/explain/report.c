@@ -30,6 +30,13 @@ static cJSON *checked(wn_report *report, cJSON *item) {
     return item;
 }
 
+const char *wn_report_glue(wn_report *report, char *string) {
+    report->failed |= !string;
+    if (!string) return "";
+    for (char *space = string; wn_report_is_text(report) && (space = strchr(space, ' '));) *space = *WN_GLUE;
+    return string;
+}
+
 void wn_report_add_text(wn_report *report, cJSON *object, const char *label, const char *text) {
     if (text) checked(report, cJSON_AddStringToObject(object, label, text));
 }

@@ -35,6 +35,9 @@ winnow_status wn_report_create(wn_arena *arena, const wn_explain *options, const
 /* Text is for reading, and leaves out some of what the other formats have. */
 static inline bool wn_report_is_text(const wn_report *report) { return report->options->format == WN_EXPLAIN_TEXT; }
 
+/* In text, keeps the string from being wrapped. Accepts NULL, as a failure to allocate it. */
+const char *wn_report_glue(wn_report *report, char *string);
+
 void wn_report_add_text(wn_report *report, cJSON *object, const char *label, const char *text); /* NULL adds nothing. */
 void wn_report_add_number(wn_report *report, cJSON *object, const char *label, double number);
 void wn_report_add_count(wn_report *report, cJSON *object, const char *label, uint64_t count);

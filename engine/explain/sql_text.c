@@ -3,6 +3,8 @@
 
 #include "core/value_text.h"
 #include "core/values/utf8.h"
+#include "planner/sql/expr/call.h"
+#include "planner/sql/expr/types.h"
 
 #include <ctype.h>
 
@@ -139,10 +141,9 @@ static void write_case(wn_report *report, const wn_expr *expr) {
 static void write_cast(wn_report *report, const wn_expr *expr) {
     put(report, expr->as.cast == WN_CAST_TRY ? "TRY_CAST(" : "CAST(");
     wn_write_expr(report, expr->arguments[0]);
-    fprintf(report->phrase, " AS %s", wn_type_name(expr->type.id));
-    if (expr->type.id == WINNOW_DECIMAL) fprintf(report->phrase, "(%u,%u)", expr->type.precision, expr->type.scale);
-    if (expr->type.length) fprintf(report->phrase, "(%u)", expr->type.length);
-    put(report, ")");
+    const char *type = wn_type_spelling(report->arena, expr->type);
+    report->failed |= !type;
+    if (type) fprintf(report->phrase, " AS %s)", type);
 }
 
 static void write_function(wn_report *report, const char *name, const wn_expr *const *arguments, uint32_t count) {
@@ -152,8 +153,7 @@ static void write_function(wn_report *report, const char *name, const wn_expr *c
 }
 
 static void write_call(wn_report *report, const wn_expr *expr) {
-    static const char *const spellings[][2] = {
-        {"~~", "LIKE"}, {"~~*", "ILIKE"}, {"!~~", "NOT LIKE"}, {"!~~*", "NOT ILIKE"}};
+    static const char *const spellings[][2] = {{"~~", "LIKE"}, {"~~*", "ILIKE"}};
     const char *name = expr->as.function->name;
     for (size_t i = 0; i < WN_COUNT_OF(spellings); i++) {
         if (strcmp(name, spellings[i][0]) == 0) name = spellings[i][1];
@@ -261,18 +261,8 @@ static void write_frame(wn_report *report, const wn_window_call *call) {
 }
 
 void wn_write_window_call(wn_report *report, const wn_window_call *call) {
-    static const char *const names[] = {[WN_WINDOW_ROW_NUMBER] = "row_number",
-                                        [WN_WINDOW_RANK] = "rank",
-                                        [WN_WINDOW_DENSE_RANK] = "dense_rank",
-                                        [WN_WINDOW_PERCENT_RANK] = "percent_rank",
-                                        [WN_WINDOW_CUME_DIST] = "cume_dist",
-                                        [WN_WINDOW_NTILE] = "ntile",
-                                        [WN_WINDOW_LAG] = "lag",
-                                        [WN_WINDOW_LEAD] = "lead",
-                                        [WN_WINDOW_FIRST_VALUE] = "first_value",
-                                        [WN_WINDOW_LAST_VALUE] = "last_value",
-                                        [WN_WINDOW_NTH_VALUE] = "nth_value"};
-    const char *name = call->kind == WN_WINDOW_AGGREGATE ? call->aggregate->name : names[call->kind];
+
+    const char *name = call->kind == WN_WINDOW_AGGREGATE ? call->aggregate->name : wn_window_kind_name(call->kind);
     write_function(report, name, call->arguments.items, call->arguments.count);
     write_filter_clause(report, call->filter);
     write_frame(report, call);

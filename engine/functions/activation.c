@@ -58,7 +58,7 @@ winnow_status wn_activation_start(const wn_batch_call *call, wn_activation **act
     self->call = call;
     self->err = err;
     self->guarded = NULL;
-    self->word_count = (call->row_count + 63) / 64;
+    self->word_count = (uint32_t)wn_words_for_bits(call->row_count);
     self->text_bytes = 0;
     self->most_text_bytes = FEWEST_BYTES_TO_COLLECT;
     const size_t mask_bytes = self->word_count * sizeof(uint64_t);
@@ -111,7 +111,7 @@ static const wn_handler *find_handler(const wn_activation *self, const char *sql
 }
 
 static winnow_status set_string(wn_activation *self, wn_variable variable, uint32_t row, const char *string) {
-    return wn_activation_set(self, variable, row, (wn_datum){.value.text = {string, strlen(string)}});
+    return wn_activation_set(self, variable, row, (wn_datum){.value.text = wn_text_of(string)});
 }
 
 /* Without a handler here, the error is known to have one in a caller. */
@@ -215,9 +215,8 @@ static winnow_status evaluate(wn_activation *self, const wn_instruction *instruc
 }
 
 /* Inlined for each width. */
-__attribute__((always_inline)) static inline void move_values(const wn_activation *self, const wn_row_mask *rows,
-                                                              char *to, const char *from, uint32_t count,
-                                                              size_t bytes) {
+WN_INLINE void move_values(const wn_activation *self, const wn_row_mask *rows, char *to, const char *from,
+                           uint32_t count, size_t bytes) {
     if (count < self->call->row_count) {
         const uint32_t *selection = self->selection;
         for (uint32_t n = 0; n < count; n++) {
@@ -236,7 +235,7 @@ __attribute__((always_inline)) static inline void move_values(const wn_activatio
 winnow_status wn_activation_assign(wn_activation *self, const wn_instruction *assignment, wn_row_mask *rows) {
     const wn_expr *expr = assignment->as.assign.value;
     const wn_vector *target = &self->variables[assignment->as.assign.target];
-    if (expr->kind == WN_EXPR_CONSTANT && expr->as.constant.is_null) {
+    if (wn_expr_is_null(expr)) {
         for (uint32_t i = 0; i < self->word_count; i++) target->validity[i] &= ~rows->words[i];
         return WINNOW_OK;
     }

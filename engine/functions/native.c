@@ -3,36 +3,22 @@
 
 #include "core/utf8_check.h"
 #include "core/value_text.h"
+#include "core/widen.h"
 
-static bool needs_widening(wn_type type) { return type.id == WINNOW_DECIMAL && wn_type_layout(type) != WN_LAYOUT_I128; }
-
-static winnow_status pass_argument(const wn_batch_call *call, uint32_t index, winnow_column *column,
-                                   winnow_error *err) {
-    const wn_vector *argument = &call->arguments[index];
-    *column = (winnow_column){argument->values};
-    for (uint32_t first = 0; first < call->row_count; first += 64) {
-        const uint64_t rows =
-            call->row_count - first < 64 ? (UINT64_C(1) << (call->row_count - first)) - 1 : UINT64_MAX;
-        if (rows & ~argument->validity[first / 64]) column->validity = (const uint8_t *)argument->validity;
-    }
-    if (!needs_widening(call->function->routine->variables.items[index])) return WINNOW_OK;
-    wn_int128 *wide;
-    WN_NEW_RAW(wide, call->row_count, call->arena, err);
-    for (uint32_t row = 0; row < call->row_count; row++)
-        wide[row] = wn_array_get(argument->layout, argument->values, row).integer;
-    column->values = wide;
-    return WINNOW_OK;
+static winnow_column column_of(const wn_batch_call *call, const wn_vector *argument) {
+    const bool has_null = wn_bits_count_clear(argument->validity, call->row_count) > 0;
+    return (winnow_column){argument->values, has_null ? (const uint8_t *)argument->validity : NULL};
 }
 
-static winnow_status take_result(const wn_batch_call *call, const void *values, winnow_error *err) {
+static winnow_status take_result(const wn_batch_call *call, winnow_error *err) {
     const wn_routine *routine = call->function->routine;
     const wn_type type = routine->result_type;
-    const wn_layout layout = needs_widening(type) ? WN_LAYOUT_I128 : call->result.layout;
+    const wn_layout layout = call->result.layout;
     if (type.id == WINNOW_INTEGER || type.id == WINNOW_BIGINT || type.id == WINNOW_DOUBLE) return WINNOW_OK;
     const wn_range range = wn_layout_is_integer(layout) ? wn_type_range(type) : WN_EMPTY_RANGE;
     for (uint32_t row = 0; row < call->row_count; row++) {
         if (!wn_bit_get(call->result.validity, row)) continue;
-        wn_value value = wn_array_get(layout, values, row);
+        wn_value value = wn_array_get(layout, call->result.values, row);
         if (type.id == WINNOW_REAL) value.real = (float)value.real;
         if (layout == WN_LAYOUT_TEXT) WN_TRY(wn_text_copy(call->arena, value.text, &value.text, err));
         if (wn_type_is_string(type)) {
@@ -43,7 +29,7 @@ static winnow_status take_result(const wn_batch_call *call, const void *values, 
             return wn_fail(err, "22003", WN_NO_POSITION, "function %s returned a value out of range for type %s",
                            wn_function_signature(routine->stored), wn_type_name(type.id));
         }
-        wn_array_set(call->result.layout, call->result.values, row, value);
+        wn_array_set(layout, call->result.values, row, value);
     }
     return WINNOW_OK;
 }
@@ -51,7 +37,7 @@ static winnow_status take_result(const wn_batch_call *call, const void *values, 
 static winnow_status pass_failure(const wn_routine *routine, winnow_error *failure, winnow_error *err) {
     failure->message[sizeof failure->message - 1] = failure->sqlstate[sizeof failure->sqlstate - 1] = '\0';
     const char *sqlstate = strlen(failure->sqlstate) == sizeof failure->sqlstate - 1 ? failure->sqlstate : "38000";
-    if (*failure->message && wn_utf8_check((wn_text){failure->message, strlen(failure->message)}, err) == WINNOW_OK)
+    if (*failure->message && wn_utf8_check(wn_text_of(failure->message), err) == WINNOW_OK)
         return wn_fail(err, sqlstate, WN_NO_POSITION, "%s", failure->message);
     return wn_fail(err, sqlstate, WN_NO_POSITION, "function %s failed", wn_function_signature(routine->stored));
 }
@@ -59,18 +45,16 @@ static winnow_status pass_failure(const wn_routine *routine, winnow_error *failu
 winnow_status wn_call_native(const wn_batch_call *call, winnow_error *err) {
     const wn_routine *routine = call->function->routine;
     winnow_column columns[WN_MAX_SIGNATURE];
-    for (uint32_t i = 0; i < call->function->argument_count; i++) WN_TRY(pass_argument(call, i, &columns[i], err));
+    for (uint32_t i = 0; i < call->function->argument_count; i++) columns[i] = column_of(call, &call->arguments[i]);
     wn_native_call native = {{routine->native->context,
                               {call->row_count, call->function->argument_count, columns},
                               call->result.values,
                               (uint8_t *)call->result.validity},
                              call->arena};
-    if (needs_widening(routine->result_type))
-        WN_TRY_ALLOC(native.call.values, wn_arena_alloc(call->arena, call->row_count, sizeof(wn_int128)), err);
-    else memset(call->result.values, 0, call->row_count * wn_layout_bytes(call->result.layout));
-    memset(call->result.validity, 0xFF, (call->row_count + 63) / 64 * sizeof(uint64_t));
+    memset(call->result.values, 0, call->row_count * wn_layout_bytes(call->result.layout));
+    memset(call->result.validity, 0xFF, wn_words_for_bits(call->row_count) * sizeof(uint64_t));
     winnow_error failure = {.position = WN_NO_POSITION};
     const winnow_status status = routine->native->run(&native.call, &failure);
     if (call->row_count % 64) call->result.validity[call->row_count / 64] &= (UINT64_C(1) << call->row_count % 64) - 1;
-    return status == WINNOW_OK ? take_result(call, native.call.values, err) : pass_failure(routine, &failure, err);
+    return status == WINNOW_OK ? take_result(call, err) : pass_failure(routine, &failure, err);
 }

@@ -56,8 +56,6 @@ static winnow_status execute(const wn_activation *self, const wn_query *query, w
     return wn_execute(&execution, query, result, self->err);
 }
 
-static void release_arena(void *arena) { wn_arena_destroy(arena); }
-
 /* Two threads may both get here. Their results are the same. */
 static winnow_status run_shared(wn_activation *self, const wn_instruction *instruction, wn_relation *result) {
     wn_function_runtime *runtime = wn_runtime_of(self->routine);
@@ -70,7 +68,7 @@ static winnow_status run_shared(wn_activation *self, const wn_instruction *instr
     }
     *result = *kept;
     pthread_mutex_lock(&runtime->lock);
-    const winnow_status status = wn_arena_adopt(runtime->arena, arena, release_arena, self->err);
+    const winnow_status status = wn_arena_adopt_child(runtime->arena, arena, self->err);
     if (status == WINNOW_OK) self->routine->state->queries[instruction->number]->shared_result = kept;
     pthread_mutex_unlock(&runtime->lock);
     return status;

@@ -5,7 +5,6 @@
 #include "core/text_word.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
-#define SPECIALIZED static inline __attribute__((always_inline))
 
 static winnow_status rank_dictionary(wn_arena *arena, wn_workers workers, const wn_dictionary *dictionary,
                                      const uint32_t **ranks, winnow_error *err) {
@@ -85,18 +84,13 @@ winnow_status wn_sort_keys_create(wn_arena *arena, wn_workers workers, const wn_
     return WINNOW_OK;
 }
 
-static inline wn_text text_at(const wn_vector *vector, size_t row) {
-    if (vector->dictionary) return vector->dictionary->entries[((const uint32_t *)vector->values)[row]];
-    return ((const wn_text *)vector->values)[row];
-}
-
 static inline wn_uint128 wide_at(const wn_vector *vector, wn_int128 base, size_t row) {
     const wn_value value = ((const wn_value *)vector->values)[row];
     const wn_int128 key = vector->layout == WN_LAYOUT_INTERVAL ? wn_interval_key(value.interval) : value.integer;
     return (wn_uint128)key - (wn_uint128)base;
 }
 
-SPECIALIZED uint64_t part_at(wn_key_part_kind kind, const wn_key_part *part, const wn_vector *vector, size_t row) {
+WN_INLINE uint64_t part_at(wn_key_part_kind kind, const wn_key_part *part, const wn_vector *vector, size_t row) {
     switch (kind) {
     case WN_PART_NULL: return !wn_vector_is_null(vector, row);
     case WN_PART_I32: return ((const uint32_t *)vector->values)[row] ^ (UINT32_C(1) << 31);
@@ -105,13 +99,13 @@ SPECIALIZED uint64_t part_at(wn_key_part_kind kind, const wn_key_part *part, con
     case WN_PART_RANK: return part->ranks[((const uint32_t *)vector->values)[row]];
     case WN_PART_WIDE_HIGH: return (uint64_t)(wide_at(vector, part->base, row) >> 64);
     case WN_PART_WIDE_LOW: return (uint64_t)wide_at(vector, part->base, row);
-    case WN_PART_TEXT_SIZE: return text_at(vector, row).size;
+    case WN_PART_TEXT_SIZE: return wn_vector_text(vector, row).size;
     case WN_PART_TEXT_BYTES: break;
     }
     WN_UNREACHABLE();
 }
 
-SPECIALIZED void load_as(wn_key_part_kind kind, const wn_key_part *part, wn_row_span rows, uint64_t *restrict out) {
+WN_INLINE void load_as(wn_key_part_kind kind, const wn_key_part *part, wn_row_span rows, uint64_t *restrict out) {
     const wn_vector vector = *part->vector;
     const uint64_t flip = part->flip;
     if (rows.list) {
@@ -126,7 +120,7 @@ static size_t load_text_bytes(const wn_key_part *part, size_t offset, wn_row_spa
     wn_text texts[WN_KEY_BLOCK_ROWS];
     size_t longest = 0;
     for (uint32_t i = 0; i < rows.count; i++) {
-        texts[i] = text_at(part->vector, wn_row_span_get(rows, i));
+        texts[i] = wn_vector_text(part->vector, wn_row_span_get(rows, i));
         longest = WN_MAX(longest, texts[i].size);
         __builtin_prefetch(texts[i].data);
     }

@@ -32,7 +32,8 @@ static winnow_status hold_text(wn_arena *arena, const wn_vector *vector, uint32_
 
 winnow_status wn_hold_column(wn_arena *arena, const wn_vector *vector, uint32_t row_count, wn_held_column *held,
                              size_t *size_bytes, winnow_error *err) {
-    if (vector->validity) WN_TRY_ALLOC(held->validity, WN_COPY(arena, vector->validity, (row_count + 63) / 64, 0), err);
+    if (vector->validity)
+        WN_TRY_ALLOC(held->validity, WN_COPY(arena, vector->validity, wn_words_for_bits(row_count), 0), err);
     if (vector->layout == WN_LAYOUT_TEXT) return hold_text(arena, vector, row_count, held, size_bytes, err);
     const size_t value_bytes = wn_layout_bytes(vector->layout);
     void *values;
@@ -42,9 +43,8 @@ winnow_status wn_hold_column(wn_arena *arena, const wn_vector *vector, uint32_t 
     return WINNOW_OK;
 }
 
-static inline __attribute__((always_inline)) void gather_values(const wn_held_column *sources,
-                                                                const wn_held_place *places, uint32_t count,
-                                                                size_t value_bytes, char *values) {
+WN_INLINE void gather_values(const wn_held_column *sources, const wn_held_place *places, uint32_t count,
+                             size_t value_bytes, char *values) {
     for (size_t i = 0; i < count; i++) {
         const wn_held_place ahead = places[i + WN_HELD_PREFETCH_ROWS];
         __builtin_prefetch((const char *)sources[ahead.piece].values + ahead.row * value_bytes);

@@ -105,8 +105,7 @@ static inline bool have_same_key(const wn_router *router, const wn_vector *keys,
     for (uint32_t i = 0; i < count; i++) {
         const wn_datum a = wn_vector_get(&keys[i], row);
         const wn_datum b = wn_vector_get(&keys[i], other);
-        if (a.is_null != b.is_null || (!a.is_null && wn_value_compare(router->layouts[i], a.value, b.value) != 0))
-            return false;
+        if (!wn_datums_equal(router->layouts[i], a, b)) return false;
     }
     return true;
 }

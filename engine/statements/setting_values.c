@@ -2,6 +2,7 @@
 #include "engine/statements/setting_values.h"
 
 #include "core/values/scanner.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 
 #include "core/host.h"
 #include "core/memory_pressure.h"
+#include "core/values/scanner.h"
 #include "engine/statements/setting_values.h"
 #include "planner/optimize.h"
 #include "planner/sql/suggest.h"
 
-#include "core/values/scanner.h"
 #include <sys/stat.h>
 
 enum { SMALLEST_MEMORY_LIMIT = 1 << 20, SMALLEST_PLANNING_LIMIT = 256 << 20 };

@@ -40,8 +40,7 @@ static inline wn_vector wn_window_shape_of_range(wn_range range) {
     return (wn_vector){.layout = wn_range_layout(range), .range = range};
 }
 
-static inline __attribute__((always_inline)) void wn_window_store(const wn_window_job *job, uint32_t position,
-                                                                  wn_datum datum) {
+WN_INLINE void wn_window_store(const wn_window_job *job, uint32_t position, wn_datum datum) {
     enum { PREFETCH_ROWS = 24 };
     const wn_vector *result = job->result;
     const uint32_t *rows = job->order->rows + position;
@@ -59,7 +58,7 @@ winnow_status wn_window_aggregate_call(const wn_window_job *job, wn_aggregate_ca
 
 /* From one aligned state to the next. */
 static inline size_t wn_window_state_bytes(const wn_window_job *job) {
-    return ((size_t)job->call->aggregate->state_bytes + 15) / 16 * 16;
+    return wn_round_up(job->call->aggregate->state_bytes, 16);
 }
 
 /* Adds one position to a state, if the filter lets it. `arguments` is room for the call's. */

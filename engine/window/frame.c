@@ -5,19 +5,13 @@
 
 #include <math.h>
 
-/* A product that overflows is beyond every value that it could be compared with. */
-static wn_int128 scale_up(wn_int128 value, uint32_t digits) {
-    wn_int128 scaled;
-    if (!__builtin_mul_overflow(value, wn_power_of_ten(digits), &scaled)) return scaled;
-    return value < 0 ? WN_INT128_MIN : WN_INT128_MAX;
-}
-
 /* Negative when the key comes before the bound in the window's order. */
 static int compare_key(const wn_framer *framer, const wn_frame_edge *edge, wn_value key, wn_value bound) {
     const wn_type key_type = framer->key.type;
     const uint32_t bound_scale = edge->operand.type.scale;
-    if (key_type.scale < bound_scale) key.integer = scale_up(key.integer, bound_scale - key_type.scale);
-    if (key_type.scale > bound_scale) bound.integer = scale_up(bound.integer, key_type.scale - bound_scale);
+    if (key_type.scale < bound_scale) key.integer = wn_scale_up_saturating(key.integer, bound_scale - key_type.scale);
+    if (key_type.scale > bound_scale)
+        bound.integer = wn_scale_up_saturating(bound.integer, key_type.scale - bound_scale);
     const int order = wn_value_compare(framer->key_layout, key, bound);
     return framer->descending ? -order : order;
 }

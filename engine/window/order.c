@@ -60,7 +60,7 @@ typedef struct {
     const wn_vector *source, *ordered;
 } gathering;
 
-static inline __attribute__((always_inline)) void gather_values(const gathering *work, wn_slice slice, size_t bytes) {
+WN_INLINE void gather_values(const gathering *work, wn_slice slice, size_t bytes) {
     const uint32_t *rows = work->order->rows;
     const char *from = work->source->values;
     char *restrict to = work->ordered->values;

@@ -4,10 +4,9 @@
  * The terms that are kept move up to the place of their group's first, so nothing that can fail loses its guard. */
 #include "planner/rewrite/implication.h"
 
+#include "core/interrupt.h"
 #include "planner/rewrite/expr_index.h"
 #include "planner/rewrite/value_sets.h"
-
-#include "core/interrupt.h"
 
 #include <stdlib.h>
 

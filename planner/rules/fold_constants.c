@@ -7,6 +7,7 @@
 #include "planner/rules/rules.h"
 
 #include "core/values/calendar.h"
+
 #include <stdlib.h>
 
 static bool is_variable(const wn_expr *expr) { return !wn_expr_is_constant(expr); }
@@ -50,7 +51,7 @@ static bool restate_bound(const wn_expr **operand, wn_comparison *comparison, wn
         const bool is_exact = type.scale > target.scale
                                   ? divide_bound(unit, comparison, &value->integer)
                                   : !__builtin_mul_overflow(value->integer, unit, &value->integer);
-        return is_exact && wn_range_contains(wn_type_range(target), (wn_range){value->integer, value->integer});
+        return is_exact && wn_type_holds(target, value->integer);
     }
     const wn_expr *cast = *operand;
     if (cast->kind != WN_EXPR_CAST || cast->as.cast == WN_CAST_TRY) return false;

@@ -3,6 +3,7 @@
 
 #include "core/values/scanner.h"
 #include "planner/sql/parse.h"
+
 #include <stdio.h>
 #include <string.h>
 

@@ -2,10 +2,9 @@
 #include "planner/sql/tokens.h"
 
 #include "core/memory_pressure.h"
+#include "core/values/scanner.h"
 #include "core/values/utf8.h"
 #include "planner/sql/parse.h"
-
-#include "core/values/scanner.h"
 
 /* libpg_query drops the SQLSTATE, so the few that are not 42601 are told by their messages. */
 static const char *sqlstate_of(const char *message) {

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "core/widen.h"
 #include "storage/medium/medium.h"
 #include "storage/table.h"
 
@@ -16,6 +17,8 @@ typedef enum {
     WN_BLOCK_CODES,         /* A stream of codes in the column's dictionary. */
     WN_BLOCK_TEXT,          /* A stream of sizes, a wn_text_frame for each batch, and the frames' bytes. */
 } wn_block_form;
+
+enum { WN_MAX_FLOAT_EXPONENT = 18 };
 
 /* A frame holds the texts of a batch, joined, and compressed by zstd unless that leaves it as long. */
 typedef struct {
@@ -45,16 +48,8 @@ typedef struct wn_block_storage {
     _Atomic(const uint8_t *) bytes; /* Once verified. */
 } wn_block_storage;
 
-#define WN_NO_KEYS ((wn_range){WN_INT128_MAX, WN_INT128_MIN})
-
-static inline uint32_t wn_batch_count(uint32_t row_count) { return (row_count + WN_BATCH_ROWS - 1) / WN_BATCH_ROWS; }
-
-static inline uint32_t wn_batch_size(uint32_t row_count, uint32_t batch) {
-    return WN_MIN(row_count - batch * WN_BATCH_ROWS, (uint32_t)WN_BATCH_ROWS);
-}
-
 static inline wn_block_record wn_null_block(uint64_t row_count) {
-    return (wn_block_record){.range = WN_NO_KEYS,
+    return (wn_block_record){.range = WN_EMPTY_RANGE,
                              .row_count = (uint32_t)row_count,
                              .null_count = (uint32_t)row_count,
                              .form = WN_BLOCK_NULLS};
@@ -68,10 +63,6 @@ static inline bool wn_block_is_coded(const wn_block_record *record) {
 /* Accepts a NULL validity. */
 static inline uint32_t wn_batch_null_count(const uint64_t *validity, uint32_t row_count, uint32_t batch) {
     if (!validity) return 0;
-    const uint64_t *words = validity + (size_t)batch * WN_BATCH_ROWS / 64;
-    const uint32_t size = wn_batch_size(row_count, batch);
-    int count = 0;
-    for (uint32_t word = 0; word < size / 64; word++) count += __builtin_popcountll(~words[word]);
-    if (size % 64) count += __builtin_popcountll(~words[size / 64] << (64 - size % 64));
-    return (uint32_t)count;
+    return (uint32_t)wn_bits_count_clear(validity + (size_t)batch * WN_BATCH_ROWS / 64,
+                                         wn_batch_size(row_count, batch));
 }

@@ -62,8 +62,8 @@ typedef struct {
     uint32_t count;
 } hash_list;
 
-static inline __attribute__((always_inline)) void hash_rows_as(wn_layout layout, const wn_vector *vector,
-                                                               uint32_t row_count, uint32_t stride, hash_list *hashes) {
+WN_INLINE void hash_rows_as(wn_layout layout, const wn_vector *vector, uint32_t row_count, uint32_t stride,
+                            hash_list *hashes) {
     uint32_t count = 0;
     uint64_t previous = 0;
     for (uint32_t row = 0; row < row_count; row += stride) {

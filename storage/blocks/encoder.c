@@ -8,7 +8,7 @@
 
 enum {
     MAX_BATCHES = WN_MAX_ROW_GROUP_ROWS / WN_BATCH_ROWS,
-    MAX_EXPONENT = 18,
+
     FAST_ZSTD_LEVEL = 1,
     TIGHT_ZSTD_LEVEL = 5,
     MIN_COMPRESSED_BYTES = 256, /* Less is not worth starting zstd for. */
@@ -56,7 +56,7 @@ static winnow_status begin_block(block *self, wn_block_form form, winnow_error *
     for (uint32_t batch = 0; batch < batch_count; batch++) {
         const uint32_t nulls = wn_batch_null_count(self->validity, self->row_count, batch);
         const bool only_nulls = nulls == wn_batch_size(self->row_count, batch);
-        if (only_nulls) self->batch_ranges[batch] = WN_NO_KEYS;
+        if (only_nulls) self->batch_ranges[batch] = WN_EMPTY_RANGE;
         nulls_are_clustered |= self->validity && (nulls == 0 || only_nulls);
         record->range = wn_range_hull(record->range, self->batch_ranges[batch]);
         widths += width_of(self->batch_ranges[batch]);
@@ -65,7 +65,7 @@ static winnow_status begin_block(block *self, wn_block_form form, winnow_error *
     record->is_clustered = nulls_are_clustered || widths < 0.75 * batch_count * width_of(record->range);
     wn_buffer *out = self->encoder->out;
     WN_TRY(WN_BUFFER_APPEND(out, self->batch_ranges, record->is_clustered ? batch_count : 0, err));
-    return WN_BUFFER_APPEND(out, self->validity, self->validity ? wn_round_up(self->row_count, 64) / 64 : 0, err);
+    return WN_BUFFER_APPEND(out, self->validity, self->validity ? wn_words_for_bits(self->row_count) : 0, err);
 }
 
 static void bound_by_survey(block *self) {
@@ -156,7 +156,7 @@ static winnow_status encode_integers(block *self, winnow_error *err) {
 
 static bool scale_floats(block *self) {
     const bool is_real = self->encoder->column->type.id == WINNOW_REAL;
-    for (uint32_t exponent = 0; exponent <= MAX_EXPONENT; exponent++) {
+    for (uint32_t exponent = 0; exponent <= WN_MAX_FLOAT_EXPONENT; exponent++) {
         const double scale = (double)wn_power_of_ten(exponent);
         if (!wn_encode_best()->scale(self->values, self->row_count, scale, is_real, self->words)) continue;
         self->record->exponent = (uint8_t)exponent;
@@ -193,7 +193,7 @@ static winnow_status encode_codes(block *self, const wn_coded_texts *coded, winn
     WN_TRY(begin_block(self, WN_BLOCK_CODES, err));
     record->min_code = (uint32_t)self->survey.min;
     record->max_code = (uint32_t)self->survey.max;
-    record->range = WN_NO_KEYS;
+    record->range = WN_EMPTY_RANGE;
     for (uint32_t i = 0; i < coded->distinct.count; i++) {
         describe_text(self, coded->distinct.entries[i], &record->range);
         wn_bit_set(record->codes, coded->distinct_codes[i] % 256);
@@ -315,9 +315,9 @@ static winnow_status wrap(const wn_block_encoder *encoder, size_t start, wn_bloc
 winnow_status wn_block_encode(const wn_block_encoder *encoder, const wn_vector *vector, uint32_t row_count,
                               wn_block_record *record, winnow_error *err) {
     WN_ASSERT(row_count > 0 && vector->layout == wn_type_layout(encoder->column->type) && !vector->dictionary);
-    *record = (wn_block_record){.range = WN_NO_KEYS, .row_count = row_count, .form = WN_BLOCK_NULLS};
+    *record = (wn_block_record){.range = WN_EMPTY_RANGE, .row_count = row_count, .form = WN_BLOCK_NULLS};
     block self; /* Its survey is too large to clear for each small block. */
-    for (uint32_t batch = 0; batch < MAX_BATCHES; batch++) self.batch_ranges[batch] = WN_NO_KEYS;
+    for (uint32_t batch = 0; batch < MAX_BATCHES; batch++) self.batch_ranges[batch] = WN_EMPTY_RANGE;
     for (uint32_t batch = 0; batch < wn_batch_count(row_count); batch++) {
         record->null_count += wn_batch_null_count(vector->validity, row_count, batch);
     }

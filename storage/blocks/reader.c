@@ -126,7 +126,7 @@ static winnow_status find_sections(wn_block_reader *reader, wn_sections sections
         return WINNOW_OK;
     }
     if (record->is_clustered) WN_TAKE(reader->batch_ranges, wn_batch_count(row_count), &sections, err);
-    if (record->null_count) WN_TAKE(reader->validity, wn_round_up(row_count, 64) / 64, &sections, err);
+    if (record->null_count) WN_TAKE(reader->validity, wn_words_for_bits(row_count), &sections, err);
     WN_TRY(wn_stream_take(&sections, row_count, &reader->streams[0], err));
     if (record->form == WN_BLOCK_WORD_PAIRS) WN_TRY(wn_stream_take(&sections, row_count, &reader->streams[1], err));
     if (record->form != WN_BLOCK_TEXT) return WINNOW_OK;
@@ -272,7 +272,7 @@ winnow_status wn_block_reader_read(wn_block_reader *reader, wn_block_rows rows, 
 winnow_status wn_block_reader_read_validity(const wn_block_reader *reader, wn_block_rows rows, uint64_t *validity,
                                             winnow_error *err) {
     if (reader->backend) return reader->backend->read_validity(reader->foreign, rows, validity, err);
-    const size_t size_bytes = wn_round_up(rows.count, 64) / 8;
+    const size_t size_bytes = wn_words_for_bits(rows.count) * sizeof *validity;
     if (!reader->validity) {
         memset(validity, reader->record->null_count ? 0 : 0xFF, size_bytes);
     } else if (!rows.positions) {

@@ -24,15 +24,14 @@ typedef struct {
     uint64_t *run_ends;
 } draft;
 
-static size_t word_count(uint32_t bit_count) { return wn_round_up(bit_count, 64) / 64; }
-static size_t packed_bytes(uint32_t count, uint32_t width) { return word_count(count) * 8 * width; }
+static size_t packed_bytes(uint32_t count, uint32_t width) { return wn_words_for_bits(count) * 8 * width; }
 static uint32_t frame_count(uint32_t row_count) {
     return (row_count + WN_STREAM_FRAME_ROWS - 1) / WN_STREAM_FRAME_ROWS;
 }
 static uint64_t distance(int64_t from, int64_t to) { return (uint64_t)to - (uint64_t)from; }
 
 static size_t stream_bytes(const wn_stream_header *header) {
-    const size_t run_words = header->kind == WN_STREAM_RUNS ? word_count(header->row_count) : 0;
+    const size_t run_words = header->kind == WN_STREAM_RUNS ? wn_words_for_bits(header->row_count) : 0;
     return sizeof *header + header->table_count * sizeof(int64_t) + run_words * (sizeof(uint64_t) + sizeof(uint16_t)) +
            packed_bytes(header->number_count, (uint32_t)header->low_width + header->high_width);
 }
@@ -60,8 +59,8 @@ winnow_status wn_stream_take(wn_sections *sections, uint32_t row_count, wn_strea
     *stream = (wn_stream){.kind = header->kind, .base = header->base, .step = header->step, .header = header};
     WN_TAKE(stream->table, header->table_count, sections, err);
     if (stream->kind == WN_STREAM_RUNS) {
-        WN_TAKE(stream->run_ends, word_count(row_count), sections, err);
-        WN_TAKE(stream->run_counts, word_count(row_count), sections, err);
+        WN_TAKE(stream->run_ends, wn_words_for_bits(row_count), sections, err);
+        WN_TAKE(stream->run_counts, wn_words_for_bits(row_count), sections, err);
     }
     WN_TAKE(low, packed_bytes(header->number_count, header->low_width), sections, err);
     WN_TAKE(high, packed_bytes(header->number_count, header->high_width), sections, err);
@@ -86,7 +85,7 @@ bool wn_stream_is_sound(const wn_stream *stream) {
     }
     if (stream->kind != WN_STREAM_RUNS) return true;
     uint32_t end_count = 0;
-    for (size_t word = 0; word < word_count(header->row_count); word++) {
+    for (size_t word = 0; word < wn_words_for_bits(header->row_count); word++) {
         if (stream->run_counts[word] != end_count) return false;
         end_count += (uint32_t)__builtin_popcountll(stream->run_ends[word]);
     }
@@ -268,7 +267,7 @@ winnow_status wn_stream_append(wn_buffer *out, wn_arena *scratch, const wn_surve
     const wn_stream_header *header = &stream.header;
     WN_TRY(WN_BUFFER_APPEND(out, header, 1, err));
     WN_TRY(WN_BUFFER_APPEND(out, stream.table, header->table_count, err));
-    if (stream.run_ends) WN_TRY(append_runs(out, stream.run_ends, word_count(header->row_count), err));
+    if (stream.run_ends) WN_TRY(append_runs(out, stream.run_ends, wn_words_for_bits(header->row_count), err));
     WN_TRY(append_packed(out, stream.low, header->number_count, header->low_width, err));
     return append_packed(out, stream.high, header->number_count, header->high_width, err);
 }

@@ -45,7 +45,7 @@ static inline wn_csv_dialect wn_csv_dialect_of(const wn_csv_options *options) {
     if (options->delimiter) dialect.delimiter = options->delimiter;
     if (options->quote) dialect.quote = options->quote;
     dialect.escape = (char)(options->escape ? options->escape : dialect.quote);
-    if (options->null_text) dialect.null_text = (wn_text){options->null_text, strlen(options->null_text)};
+    if (options->null_text) dialect.null_text = wn_text_of(options->null_text);
     dialect.guards_formulas = options->guards_formulas;
     dialect.trims_spaces = options->trim == WN_ON;
     dialect.skips_empty_rows = options->skip_empty_rows == WN_ON;

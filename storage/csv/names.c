@@ -42,7 +42,7 @@ static int32_t take_significant(wn_text *text) {
 }
 
 bool wn_csv_names_match(wn_text written, const char *name) {
-    for (wn_text other = {name, strlen(name)};;) {
+    for (wn_text other = wn_text_of(name);;) {
         const int32_t character = take_significant(&written);
         if (character != take_significant(&other)) return false;
         if (!character) return true;

@@ -50,7 +50,7 @@ winnow_status wn_file_option_boolean(wn_arena *arena, const wn_file_option *opti
     WN_TRY(wn_file_option_text(option, &text, err));
     if (!text) return WINNOW_OK;
     wn_value parsed;
-    if (wn_value_parse(arena, WN_TYPE(WINNOW_BOOLEAN), (wn_text){text, strlen(text)}, &parsed, err) != WINNOW_OK)
+    if (wn_value_parse(arena, WN_TYPE(WINNOW_BOOLEAN), wn_text_of(text), &parsed, err) != WINNOW_OK)
         return wn_fail(err, "22023", option->position, "%s requires a Boolean value", option->name);
     *value = parsed.integer != 0;
     return WINNOW_OK;

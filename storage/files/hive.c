@@ -41,7 +41,7 @@ static winnow_status find_column(wn_arena *arena, const char *name, uint32_t pat
     return WINNOW_OK;
 }
 
-static bool is_word(wn_text text, const char *word) { return wn_text_equal(text, (wn_text){word, strlen(word)}); }
+static bool is_word(wn_text text, const char *word) { return wn_text_equal(text, wn_text_of(word)); }
 
 static bool reads_back(wn_arena *arena, wn_type type, wn_text text, wn_value *value) {
     winnow_error ignored;

@@ -64,8 +64,7 @@ winnow_status wn_column_seeker_create(wn_arena *arena, const wn_table *table, ui
     created->batch_id = UINT64_MAX;
     created->arena = arena;
     created->table = table;
-    created->layout = wn_type_layout(table->definition.columns[column].type);
-    if (created->layout != WN_LAYOUT_TEXT) created->layout = wn_range_layout(created->column->range);
+    created->layout = wn_column_layout(table->definition.columns[column].type, created->column);
     memset(&created->stretch_ends, 0, sizeof created->stretch_ends);
     for (uint32_t end = 0; end < table->row_group_count;) {
         end = stretch_end(table, created->column, end);

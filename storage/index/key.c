@@ -3,6 +3,7 @@
 
 #include "core/order.h"
 #include "core/value_text.h"
+#include "core/values/utf8.h"
 
 enum { SHOWN_VALUE_BYTES = 100 };
 
@@ -94,14 +95,6 @@ static wn_value take_value(key_reader *reader, wn_layout layout, char *buffer) {
     return (wn_value){.interval = {.months = months, .days = days, .microseconds = (int64_t)key}};
 }
 
-/* Cuts a long text between two characters. */
-static size_t shown_bytes(wn_text text) {
-    if (text.size <= SHOWN_VALUE_BYTES) return text.size;
-    size_t size = SHOWN_VALUE_BYTES;
-    while (size > 0 && ((uint8_t)text.data[size] & 0xC0) == 0x80) size--;
-    return size;
-}
-
 winnow_status wn_index_key_describe(wn_arena *arena, const wn_table_definition *table, const wn_index_definition *index,
                                     wn_text key, const char **description, winnow_error *err) {
     char *buffer;
@@ -116,7 +109,7 @@ winnow_status wn_index_key_describe(wn_arena *arena, const wn_table_definition *
         WN_TRY(wn_value_format(arena, column->type, take_value(&reader, wn_type_layout(column->type), buffer), &text,
                                err));
         const char *separator = i > 0 ? ", " : "";
-        const size_t shown = shown_bytes(text);
+        const size_t shown = wn_utf8_cut(text, SHOWN_VALUE_BYTES).size;
         WN_TRY_ALLOC(names, wn_arena_printf(arena, "%s%s%s", names, separator, column->name), err);
         WN_TRY_ALLOC(values,
                      wn_arena_printf(arena, "%s%s%.*s%s", values, separator, (int)shown, text.data,

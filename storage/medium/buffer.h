@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/arena.h"
+#include "core/type.h"
 
 #include <string.h>
 
@@ -14,7 +15,6 @@ typedef struct {
     size_t size_bytes, capacity_bytes;
 } wn_buffer;
 
-static inline size_t wn_round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 static inline size_t wn_section_bytes(size_t size_bytes) { return wn_round_up(size_bytes, 16); }
 
 /* Makes room for this many more bytes. */

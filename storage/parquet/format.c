@@ -146,7 +146,7 @@ static winnow_status add_file_names(const wn_file_request *request, wn_hive_colu
     WN_NEW(names, request->paths.count, request->arena, err);
     for (uint32_t i = 0; i < request->paths.count; i++) {
         const char *path = request->paths.items[i];
-        WN_TRY(wn_text_copy(request->arena, (wn_text){path, strlen(path)}, &names[i].value.text, err));
+        WN_TRY(wn_text_copy(request->arena, wn_text_of(path), &names[i].value.text, err));
     }
     WN_PUSH(*constants, request->arena, err, (wn_hive_column){"filename", WN_TYPE(WINNOW_TEXT), names, names});
     return WINNOW_OK;

@@ -2,6 +2,7 @@
 #include "storage/parquet/types.h"
 
 #include "core/order.h"
+#include "core/values/number.h"
 
 #include <math.h>
 
@@ -144,14 +145,6 @@ static int64_t from_int96(const uint8_t *stored) {
     return (int64_t)((uint64_t)days * UINT64_C(86400000000) + (uint64_t)from_nanoseconds(LOAD(i64, stored)));
 }
 
-static double from_float16(uint32_t bits) {
-    const uint32_t exponent = bits >> 10 & 31;
-    const uint32_t fraction = bits & 1023;
-    const double finite = exponent ? (fraction + 1024) * (double)(1U << (exponent - 1)) : fraction;
-    const double magnitude = exponent < 31 ? finite * 0x1p-24 : fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 wn_int128 wn_parquet_big_endian(wn_text bytes) {
     wn_int128 number = bytes.size && (int8_t)bytes.data[0] < 0 ? -1 : 0;
     for (size_t i = 0; i < bytes.size; i++) {
@@ -201,7 +194,7 @@ bool wn_parquet_convert(const wn_parquet_type *type, const uint8_t *stored, uint
         CONVERT(int64_t, 8, from_milliseconds(LOAD(i64, at)));
     case WN_CONVERT_NANOSECONDS: CONVERT(int64_t, 8, from_nanoseconds(LOAD(i64, at)));
     case WN_CONVERT_INT96: CONVERT(int64_t, 12, from_int96(at));
-    case WN_CONVERT_FLOAT16: CONVERT(double, 2, from_float16(LOAD(u16, at)));
+    case WN_CONVERT_FLOAT16: CONVERT(double, 2, wn_double_of_half(LOAD(u16, at)));
     case WN_CONVERT_FLOAT: CONVERT(double, 4, LOAD(f32, at));
     case WN_CONVERT_BIG_ENDIAN:
         if (size <= 8) {

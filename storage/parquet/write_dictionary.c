@@ -76,8 +76,8 @@ static winnow_status grow(builder *self, winnow_error *err) {
 }
 
 /* Sets *coded_count to how many values got their codes before it was given up. */
-__attribute__((always_inline)) static inline winnow_status
-assign_codes(builder *self, bool has_words, uint32_t *restrict codes, uint32_t *coded_count, winnow_error *err) {
+WN_INLINE winnow_status assign_codes(builder *self, bool has_words, uint32_t *restrict codes, uint32_t *coded_count,
+                                     winnow_error *err) {
     const wn_parquet_values values = *self->values;
     /* Strings that came from a dictionary share their bytes, so most are known by their address. */
     struct {

@@ -3,6 +3,7 @@
 
 #include "core/order.h"
 #include "core/values/calendar.h"
+#include "core/values/utf8.h"
 
 #include <math.h>
 
@@ -57,7 +58,7 @@ wn_parquet_schema_element wn_parquet_element_for(const wn_export_column *column)
                                          .type = (int32_t)stored.physical,
                                          .type_length = (int32_t)stored.width,
                                          .repetition_type = WN_PARQUET_OPTIONAL,
-                                         .name = {column->name, strlen(column->name)},
+                                         .name = wn_text_of(column->name),
                                          .converted_type = stored.converted,
                                          .scale = type.scale,
                                          .precision = type.precision,
@@ -254,7 +255,7 @@ static winnow_status cut_bound(wn_arena *arena, bool is_text, bool is_upper, wn_
     size_t size = WN_MIN(bound->size, (size_t)LONGEST_BOUND);
     for (; size && size < bound->size; size--) {
         const uint8_t last = (uint8_t)bound->data[size - 1];
-        const bool splits_character = is_text && ((uint8_t)bound->data[size] & 0xC0) == 0x80;
+        const bool splits_character = is_text && wn_utf8_is_continuation(bound->data[size]);
         const bool can_rise = is_text ? last != 0x7F && last != 0xBF : last != 0xFF;
         if (!splits_character && (can_rise || !is_upper)) break;
     }

@@ -71,19 +71,13 @@ static wn_outcomes test_keys(const wn_prune_node *test, const wn_prune_extent *e
     return of_nulls | outcomes_of(!keys->listed || !probes_rule_out(test, extent, bounds.range), true);
 }
 
-/* A bound that overflows is beyond every decimal, as is the end of the range that stands for it. */
-static wn_int128 scaled_bound(wn_int128 bound, wn_int128 factor) {
-    wn_int128 scaled;
-    return __builtin_mul_overflow(bound, factor, &scaled) ? (bound < 0 ? WN_INT128_MIN : WN_INT128_MAX) : scaled;
-}
-
 static wn_bounds comparable_bounds(const wn_prune_node *term, const wn_prune_node *other,
                                    const wn_prune_extent *extent) {
     wn_bounds bounds = wn_node_bounds(term, extent);
     const int places = other->expr->type.scale - term->expr->type.scale;
     if (places <= 0 || !wn_bounds_have_value(bounds)) return bounds;
-    const wn_int128 factor = wn_power_of_ten((uint32_t)places);
-    bounds.range = (wn_range){scaled_bound(bounds.range.min, factor), scaled_bound(bounds.range.max, factor)};
+    bounds.range = (wn_range){wn_scale_up_saturating(bounds.range.min, (uint32_t)places),
+                              wn_scale_up_saturating(bounds.range.max, (uint32_t)places)};
     return bounds;
 }
 

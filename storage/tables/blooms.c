@@ -8,9 +8,7 @@
 
 bool wn_layout_requests_bloom(const wn_table_layout *layout, uint32_t column) {
     for (uint32_t i = 0; i < layout->bloom_index_count; i++) {
-        for (uint32_t key = 0; key < layout->bloom_indexes[i].key_count; key++) {
-            if (layout->bloom_indexes[i].keys[key].column == column) return true;
-        }
+        if (wn_index_has_column(&layout->bloom_indexes[i], column)) return true;
     }
     return false;
 }

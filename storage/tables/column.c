@@ -142,7 +142,7 @@ static winnow_status load_column(wn_entry *entry, uint32_t index, winnow_error *
     WN_NEW_RAW(blocks, entry->table.row_group_count, entry->arena, err);
     WN_NEW_RAW(storages, entry->table.row_group_count, entry->arena, err);
     WN_NEW_RAW(offsets, entry->table.row_group_count, entry->arena, err);
-    *column = (wn_table_column){blocks, .range = WN_NO_KEYS};
+    *column = (wn_table_column){blocks, .range = WN_EMPTY_RANGE};
     column->is_sorted = column->is_strictly_sorted = layout != WN_LAYOUT_TEXT;
     if (source->dictionary.count && wn_column_is_coded(entry, index)) column->dictionary = &source->dictionary;
 

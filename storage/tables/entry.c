@@ -444,6 +444,4 @@ winnow_status wn_entry_copy_segments(const wn_entry *entry, wn_arena *arena, wn_
     return WINNOW_OK;
 }
 
-uint64_t wn_entry_cache_owner(const wn_entry *entry) {
-    return wn_hash_text((wn_text){entry->name, strlen(entry->name)});
-}
+uint64_t wn_entry_cache_owner(const wn_entry *entry) { return wn_hash_text(wn_text_of(entry->name)); }

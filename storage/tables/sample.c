@@ -3,12 +3,13 @@
 
 #include "core/order.h"
 #include "core/settings.h"
+#include "core/values/utf8.h"
 #include "storage/blocks/dictionary.h"
 
 void wn_sample_choose(uint64_t seed, uint32_t row_count, uint32_t count, uint32_t *rows) {
     WN_ASSERT(count <= row_count && row_count <= WN_MAX_ROW_GROUP_ROWS);
     uint64_t chosen[WN_MAX_ROW_GROUP_ROWS / 64];
-    memset(chosen, 0, wn_round_up(row_count, 64) / 8);
+    memset(chosen, 0, wn_words_for_bits(row_count) * sizeof *chosen);
     uint64_t draw = wn_hash_integer((int64_t)seed);
     for (uint32_t found = 0; found < count; draw++) {
         const uint32_t row = (uint32_t)((wn_hash_integer((int64_t)draw) >> 32) * row_count >> 32);
@@ -22,12 +23,7 @@ winnow_status wn_sample_keep(wn_arena *arena, const wn_vector *vector, uint32_t 
                              winnow_error *err) {
     *kept = wn_vector_get(vector, row);
     if (kept->is_null || vector->layout != WN_LAYOUT_TEXT) return WINNOW_OK;
-    wn_text text = kept->value.text;
-    if (text.size > WN_DICTIONARY_MAX_TEXT_BYTES) {
-        text.size = WN_DICTIONARY_MAX_TEXT_BYTES;
-        while (text.size > 0 && (text.data[text.size] & 0xC0) == 0x80) text.size--;
-    }
-    return wn_text_copy(arena, text, &kept->value.text, err);
+    return wn_text_copy(arena, wn_utf8_cut(kept->value.text, WN_DICTIONARY_MAX_TEXT_BYTES), &kept->value.text, err);
 }
 
 winnow_status wn_sample_start(wn_sample_builder *sample, wn_arena *arena, wn_type type, uint64_t total_rows,

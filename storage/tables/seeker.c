@@ -45,9 +45,9 @@ winnow_status wn_seek(wn_seeker *seeker, const wn_seek_key *key, wn_row_ids *row
     const wn_index_key *columns = seeker->index.definition->keys;
     for (uint32_t i = 0; i < key->value_count; i++) {
         const wn_type type = seeker->index.table->columns[columns[i].column].type;
-        const wn_range point = {key->values[i].value.integer, key->values[i].value.integer};
+
         if (!key->values[i].is_null && wn_layout_is_integer(wn_type_layout(type)) &&
-            !wn_range_contains(wn_type_range(type), point))
+            !wn_type_holds(type, key->values[i].value.integer))
             return WINNOW_OK;
         seeker->values[i] = key->values[i];
     }

@@ -5,7 +5,7 @@
 #include "storage/partitions.h"
 #include "storage/tables/sample.h"
 
-enum { MOST_EXPONENT = 18, MOST_PARTITION_ID = 1 << 28, MOST_WRITTEN_GROUPS = 1 << 24 };
+enum { MOST_PARTITION_ID = 1 << 28, MOST_WRITTEN_GROUPS = 1 << 24 };
 
 bool wn_is_stored_type(wn_type type) {
     if (type.id == WINNOW_DECIMAL)
@@ -76,10 +76,10 @@ static bool has_form_for(const wn_block_record *block, wn_layout layout) {
     switch ((wn_block_form)block->form) {
     case WN_BLOCK_NULLS:
         return !block->is_clustered && !block->wrapped_bytes && !block->is_sorted &&
-               block->range.min == WN_NO_KEYS.min && block->range.max == WN_NO_KEYS.max;
+               block->range.min == WN_EMPTY_RANGE.min && block->range.max == WN_EMPTY_RANGE.max;
     case WN_BLOCK_WORDS: return wn_layout_is_integer(layout) || layout == WN_LAYOUT_F64;
     case WN_BLOCK_WORD_PAIRS: return layout == WN_LAYOUT_I128 || layout == WN_LAYOUT_INTERVAL;
-    case WN_BLOCK_SCALED_FLOATS: return layout == WN_LAYOUT_F64 && block->exponent <= MOST_EXPONENT;
+    case WN_BLOCK_SCALED_FLOATS: return layout == WN_LAYOUT_F64 && block->exponent <= WN_MAX_FLOAT_EXPONENT;
     case WN_BLOCK_CODES: return layout == WN_LAYOUT_TEXT && block->min_code <= block->max_code;
     case WN_BLOCK_TEXT: return layout == WN_LAYOUT_TEXT && !block->wrapped_bytes && block->text_bytes <= INT32_MAX;
     }
@@ -95,7 +95,7 @@ static bool is_block(const wn_block_record *block, wn_type type, uint64_t row_co
     if (block->form == WN_BLOCK_NULLS) return true;
     const wn_range allowed = wn_layout_is_integer(layout) ? wn_type_range(type)
                              : layout == WN_LAYOUT_F64    ? (wn_range){INT64_MIN, INT64_MAX}
-                                                          : (wn_range){WN_INT128_MIN, WN_INT128_MAX};
+                                                          : WN_FULL_RANGE;
     return allowed.min <= block->range.min && block->range.min <= block->range.max && block->range.max <= allowed.max;
 }
 
@@ -112,13 +112,14 @@ static winnow_status validate_groups(const wn_segment *segment, winnow_error *er
     uint64_t end = 0;
     for (uint32_t i = 0; i < record->group_count; i++) {
         const wn_group_record *group = &segment->groups[i];
-        WN_EXPECT(
-            group->row_count >= 1 && group->row_count <= WN_MAX_ROW_GROUP_ROWS &&
-                group->deleted_count <= group->row_count && group->first_row >= end &&
-                group->first_row < record->row_count && group->row_count <= record->row_count - group->first_row &&
-                group->place < record->written_group_count && (i == 0 || group->place > group[-1].place) &&
-                (!group->deleted_count || group->deleted.extent.size_bytes >= wn_round_up(group->row_count, 64) / 8),
-            "a row group", err);
+        WN_EXPECT(group->row_count >= 1 && group->row_count <= WN_MAX_ROW_GROUP_ROWS &&
+                      group->deleted_count <= group->row_count && group->first_row >= end &&
+                      group->first_row < record->row_count &&
+                      group->row_count <= record->row_count - group->first_row &&
+                      group->place < record->written_group_count && (i == 0 || group->place > group[-1].place) &&
+                      (!group->deleted_count ||
+                       group->deleted.extent.size_bytes >= wn_words_for_bits(group->row_count) * sizeof(uint64_t)),
+                  "a row group", err);
         end = group->first_row + group->row_count;
     }
     return WINNOW_OK;

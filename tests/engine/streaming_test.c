@@ -143,6 +143,7 @@ static const char *const endless_statements[] = {
     "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n FROM r) SELECT count(*) FROM r",
     "SELECT count(*) FROM t WHERE repeat('a', 22) || '!' || i ~ '^(a|a)*$'",
     "SELECT repeat('ab', 1000000) ~ '(a|b)[ab]*[cd]'",
+    "SELECT count(*) FROM generate_series(timestamp '2001-01-30', '2002-01-01', interval '1 month -29 days')",
     "INSERT INTO t SELECT 1, 'x' FROM " ENDLESS,
     "CREATE TABLE u AS SELECT 1 FROM " ENDLESS,
 };

@@ -5,8 +5,6 @@
 
 static inline winnow_text text_of(const char *string) { return (winnow_text){string, strlen(string)}; }
 
-/* print.c */
-void printer_flush(printer *table);
 void printer_end_line(printer *table);
 void printer_add_count(printer *table);
 

@@ -7,14 +7,14 @@
 
 enum { OUTPUT_BYTES = 1 << 16 };
 
-void printer_flush(printer *table) {
+static void flush(printer *table) {
     output_write(table->out, table->text.data, table->text.size);
     buffer_truncate(&table->text, 0);
 }
 
 void printer_end_line(printer *table) {
     buffer_add_string(&table->text, "\n");
-    if (table->text.size >= OUTPUT_BYTES) printer_flush(table);
+    if (table->text.size >= OUTPUT_BYTES) flush(table);
 }
 
 void printer_add_count(printer *table) {
@@ -69,7 +69,7 @@ winnow_status printer_add(printer *table, const winnow_batch *batch, winnow_erro
 winnow_status printer_finish(printer *table, winnow_error *err) {
     if (!table->is_page && !is_aligned(table)) delimited_finish(table);
     else if (!table->is_page && aligned_finish(table, err) != WINNOW_OK) return WINNOW_ERROR;
-    if (!watch_is_interrupted()) printer_flush(table);
+    if (!watch_is_interrupted()) flush(table);
     return WINNOW_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "engine/exec/spill/join_filters.h"
 #include "engine/exec/spill/rounds.h"
 #include "engine/exec/stream.h"
+#include "planner/rewrite/plans.h"
 
 typedef struct {
     wn_executor *executor;
@@ -98,7 +99,7 @@ static winnow_status open_round(void *context, wn_part_range parts, wn_pipeline 
     wn_spooled_list left_blocks;
     wn_spooled_list right_blocks;
     WN_TRY(wn_spool_list_blocks(state->left, executor->arena, parts, &left_blocks));
-    if (left_blocks.count == 0 && !wn_join_keeps_unmatched_right(node->as.join.kind)) return WINNOW_OK;
+    if (left_blocks.count == 0 && !wn_join_side_of(node->as.join.kind, 1).keeps_unmatched) return WINNOW_OK;
     WN_TRY(wn_spool_list_blocks(state->right, executor->arena, parts, &right_blocks));
     if (state->witness) WN_PUSH(right_blocks, executor->arena, executor->err, *state->witness);
 
@@ -118,7 +119,7 @@ static winnow_status open_parts(parted_join *state, wn_pipeline **pipeline) {
                         open_round, state,        .most_rows = (uint64_t)WN_MIN(most_rows, (wn_uint128)INT64_MAX)};
     WN_TRY(wn_shape_columns(state->executor, node->outputs, &rounds.shapes));
     wn_shapes_take(rounds.shapes, node->outputs, state->left->shapes.items, node->inputs.items[0]->outputs,
-                   wn_join_keeps_unmatched_right(node->as.join.kind));
+                   wn_join_side_of(node->as.join.kind, 1).keeps_unmatched);
     wn_shapes_take(rounds.shapes, node->outputs, state->right->shapes.items + build->key_columns.vector_count,
                    build->columns, node->as.join.kind != WN_JOIN_INNER);
     return wn_open_rounds(rounds, pipeline);

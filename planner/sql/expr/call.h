@@ -44,6 +44,7 @@ winnow_status wn_bind_aggregate(const wn_scope *scope, const PgQuery__FuncCall *
 /* window.c */
 
 const char *wn_window_function_name(uint32_t index);
+const char *wn_window_kind_name(wn_window_kind kind); /* NULL for an aggregate. */
 bool wn_is_window_function_name(const char *name);
 winnow_status wn_bind_window_call(const wn_scope *scope, const PgQuery__FuncCall *call, const wn_expr **expr);
 winnow_status wn_check_window_definitions(const wn_scope *scope);

@@ -70,8 +70,7 @@ bool wn_deferred_set(wn_deferred_parameter *parameter, const wn_parameter *given
         *value = given->datum.value;
         if (given->is_untyped) {
             if (wn_value_parse(arena, type, given->datum.value.text, value, &ignored) != WINNOW_OK) return false;
-        } else if (type.id != given->type.id &&
-                   !wn_range_contains(wn_type_range(type), (wn_range){value->integer, value->integer})) {
+        } else if (type.id != given->type.id && !wn_type_holds(type, value->integer)) {
             return false;
         }
     }

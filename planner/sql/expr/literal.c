@@ -22,7 +22,7 @@ winnow_status wn_make_null(wn_binder *binder, wn_type type, const wn_expr **expr
     return wn_make_constant(binder, type, (wn_datum){.is_null = true}, WN_NO_POSITION, expr);
 }
 
-static wn_datum text_datum(const char *text) { return (wn_datum){.value.text = {text, strlen(text)}}; }
+static wn_datum text_datum(const char *text) { return (wn_datum){.value.text = wn_text_of(text)}; }
 
 winnow_status wn_make_text(wn_binder *binder, const char *text, const wn_expr **expr) {
     if (!text) return wn_make_null(binder, WN_TYPE(WINNOW_TEXT), expr);

@@ -29,6 +29,12 @@ const char *wn_window_function_name(uint32_t index) {
     return index < WN_COUNT_OF(functions) ? functions[index].name : NULL;
 }
 
+const char *wn_window_kind_name(wn_window_kind kind) {
+    uint32_t index = 0;
+    while (index < WN_COUNT_OF(functions) && functions[index].kind != kind) index++;
+    return wn_window_function_name(index);
+}
+
 static uint32_t function_index(const char *name) {
     uint32_t index = 0;
     while (index < WN_COUNT_OF(functions) && !wn_name_is(functions[index].name, name)) index++;

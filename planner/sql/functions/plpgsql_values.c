@@ -1,9 +1,9 @@
 /* PL/pgSQL's variables, and the values that go into them. */
 #include "planner/sql/functions/plpgsql.h"
 
+#include "core/values/scanner.h"
 #include "planner/sql/statements/statements.h"
 
-#include "core/values/scanner.h"
 #include <stdlib.h>
 #include <strings.h>
 

@@ -31,6 +31,15 @@ static inline bool wn_entry_is_temporary(wn_catalog_entry entry) {
     return entry.table ? entry.table->definition.is_temporary : entry.view->is_temporary;
 }
 
+static inline uint32_t wn_entry_column_count(wn_catalog_entry entry) {
+    return entry.table ? entry.table->definition.column_count : entry.view->column_count;
+}
+
+static inline wn_column_definition wn_entry_column(wn_catalog_entry entry, uint32_t column) {
+    if (entry.table) return entry.table->definition.columns[column];
+    return (wn_column_definition){entry.view->column_names[column], entry.view->column_types[column]};
+}
+
 /* system_views.c */
 
 /* Leaves the selection without a plan when information_schema has no view of that name. */

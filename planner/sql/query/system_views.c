@@ -98,12 +98,8 @@ static winnow_status add_column_row(wn_view_builder *table, wn_catalog_entry ent
 }
 
 static winnow_status add_column_rows(wn_view_builder *table, wn_catalog_entry entry) {
-    for (uint32_t i = 0; entry.table && i < entry.table->definition.column_count; i++)
-        WN_TRY(add_column_row(table, entry, i, entry.table->definition.columns[i]));
-    for (uint32_t i = 0; entry.view && i < entry.view->column_count; i++) {
-        const wn_column_definition column = {entry.view->column_names[i], entry.view->column_types[i]};
-        WN_TRY(add_column_row(table, entry, i, column));
-    }
+    for (uint32_t i = 0; i < wn_entry_column_count(entry); i++)
+        WN_TRY(add_column_row(table, entry, i, wn_entry_column(entry, i)));
     return WINNOW_OK;
 }
 

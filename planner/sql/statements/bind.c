@@ -1,9 +1,8 @@
 /* Sends a statement to its binder, and refuses those that have none. */
 #include "planner/sql/statements/statements.h"
 
-#include "planner/sql/statements/layout.h"
-
 #include "core/values/scanner.h"
+#include "planner/sql/statements/layout.h"
 
 winnow_status wn_binder_open(wn_binder model, wn_scope *scope) {
     wn_binder *binder;

@@ -75,7 +75,7 @@ static winnow_status generate_identity(wn_change_builder *builder, uint32_t inde
     WN_TRY(find_identity_use(builder, index, &use));
     const wn_identity identity = use->identity;
     const wn_int128 next = identity.start + (wn_int128)identity.increment * identity.used_count;
-    if (!wn_range_contains(wn_type_range(column->type), (wn_range){next, next})) {
+    if (!wn_type_holds(column->type, next)) {
         return wn_fail(binder->err, "2200H", builder->position, "identity column \"%s\" has run out of values",
                        column->name);
     }

@@ -52,7 +52,7 @@ static winnow_status bind_identity(wn_binder *binder, const PgQuery__Constraint 
         return wn_fail(binder->err, "22023", node->location, "START value cannot be %s",
                        identity->increment > 0 ? "less than MINVALUE (1)" : "greater than MAXVALUE (-1)");
     }
-    if (wn_range_contains(wn_type_range(column->type), (wn_range){identity->start, identity->start})) return WINNOW_OK;
+    if (wn_type_holds(column->type, identity->start)) return WINNOW_OK;
     return wn_fail(binder->err, "22023", node->location, "START value is out of range for type %s",
                    wn_type_label(column->type));
 }

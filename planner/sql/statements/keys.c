@@ -5,13 +5,6 @@
 
 enum { MAX_KEY_COLUMNS = 32, ROOM_FOR_SUFFIX = 10 };
 
-bool wn_index_has_column(const wn_index_definition *index, uint32_t column) {
-    for (uint32_t i = 0; i < index->key_count; i++) {
-        if (index->keys[i].column == column) return true;
-    }
-    return false;
-}
-
 bool wn_index_is_unique_on(const wn_index_definition *index, const uint32_t *columns, uint32_t count) {
     bool matches = index->kind != WN_INDEX_PLAIN && index->key_count == count;
     for (uint32_t i = 0; matches && i < count; i++) {

@@ -89,7 +89,6 @@ winnow_status wn_bind_create_index(const wn_scope *scope, const PgQuery__IndexSt
 /* PostgreSQL's name for an index or a constraint, such as t_a_b_key. */
 winnow_status wn_choose_name(wn_binder *binder, const wn_table_definition *table, const uint32_t *columns,
                              uint32_t count, const char *suffix, const char **name);
-bool wn_index_has_column(const wn_index_definition *index, uint32_t column);
 /* On just these columns, in any order. */
 bool wn_index_is_unique_on(const wn_index_definition *index, const uint32_t *columns, uint32_t count);
 /* The PRIMARY KEY or UNIQUE constraint of that name, or NULL. */
