@@ -26,6 +26,7 @@ struct wn_row_buffer {
     void *context;
     wn_relation rows;
     column_store *columns;
+    uint32_t *copy_order;    /* Columns of text take longest, so they start first. */
     uint32_t capacity, room; /* Rows: those that make it full, and those that the vectors hold so far. */
     size_t most_text_bytes;
     bool has_room_for_all; /* Workers. */
@@ -78,10 +79,12 @@ winnow_status wn_row_buffer_create_sized(const wn_run *run, const wn_type *types
     created->has_room_for_all = created->capacity == created->workers.count * run->session->settings.row_group_rows;
     WN_NEW(created->rows.vectors, column_count, arena, err);
     WN_NEW(created->columns, column_count, arena, err);
+    WN_NEW(created->copy_order, column_count, arena, err);
     const size_t padded_rows = wn_padded_rows(created->capacity);
-    for (uint32_t i = 0; i < column_count; i++) {
+    for (uint32_t i = 0, text_count = 0, last = column_count; i < column_count; i++) {
         wn_vector *vector = &created->rows.vectors[i];
         *vector = (wn_vector){wn_type_layout(types[i]), .range = wn_type_range(types[i])};
+        created->copy_order[vector->layout == WN_LAYOUT_TEXT ? text_count++ : --last] = i;
         WN_NEW_RAW(created->columns[i].validity, padded_rows / 64, arena, err);
         if (vector->layout == WN_LAYOUT_TEXT)
             WN_TRY(wn_arena_create_child(arena, &created->columns[i].text_arena, err));
@@ -99,9 +102,10 @@ typedef struct {
     uint32_t first_row, row_count;
 } copying;
 
-static winnow_status copy_column(void *context, uint32_t worker, uint32_t column, winnow_error *err) {
+static winnow_status copy_column(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
     (void)worker;
     const copying *copy = context;
+    const uint32_t column = copy->buffer->copy_order[task];
     const wn_vector *source = &copy->rows->vectors[column];
     wn_vector *vector = &copy->buffer->rows.vectors[column];
     column_store *store = &copy->buffer->columns[column];

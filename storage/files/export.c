@@ -12,6 +12,9 @@
 
 enum { PARTITIONED_ROWS = 4 << 20, SEGMENTS_PER_WORKER_AT_ONCE = 16, FEWEST_SEGMENT_ROWS = 256 };
 
+/* Waking other threads takes longer than they save on so few values, unless those prove slow to write. */
+enum { FEW_VALUES = 1 << 16, MOST_NANOSECONDS_ALONE = 3000000 };
+
 typedef struct {
     wn_segment segment;
     void *file_state;
@@ -38,7 +41,8 @@ struct wn_export {
     WN_LIST(void *) file_states; /* For each partition. */
 
     const job *jobs;
-    uint32_t part_count;
+    uint32_t part_count, first_task;
+    int64_t alone_until;  /* By the clock. Other workers join in after it. */
     pthread_mutex_t lock; /* Guards the rest. */
     part *parts;
     part_cost *costs; /* Of a segment's parts, in the order in which they start. */
@@ -69,7 +73,7 @@ static winnow_status create_encoder(wn_export *export, const wn_export_options *
         if (!is_key) WN_PUSH(written, export->arena, err, *column);
     }
     return options->format == WN_EXPORT_PARQUET
-               ? wn_parquet_writer_create(export->arena, options, written, &export->encoder, err)
+               ? wn_parquet_writer_create(export->arena, export->access->isa, options, written, &export->encoder, err)
                : wn_csv_writer_create(export->arena, options, written, &export->encoder, err);
 }
 
@@ -125,9 +129,10 @@ static winnow_status store_ready_parts(wn_export *export, winnow_error *err) {
     return WINNOW_OK;
 }
 
-static winnow_status encode_part(void *context, uint32_t worker, uint32_t index, winnow_error *err) {
+static winnow_status encode_part(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
     (void)worker;
     wn_export *export = context;
+    const uint32_t index = export->first_task + task;
     const wn_file_encoder *encoder = export->encoder;
     const uint32_t job_index = index / encoder->parts_per_segment;
     part_cost *cost = &export->costs[index % encoder->parts_per_segment];
@@ -149,6 +154,13 @@ static int compare_costs(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
+static winnow_status encode_parts(wn_export *export, winnow_error *err) {
+    for (export->first_task = 0;
+         export->first_task < export->part_count && wn_clock_nanoseconds() < export->alone_until; export->first_task++)
+        WN_TRY(encode_part(export, 0, 0, err));
+    return wn_file_parallel_for(export->access, export->part_count - export->first_task, encode_part, export, err);
+}
+
 /* A few at a time, so that a slow reader at the other end does not make encoded parts pile up. */
 static winnow_status run_jobs(wn_export *export, const job *jobs, uint32_t job_count, winnow_error *err) {
     const uint32_t at_once = WN_MIN(job_count, export->access->worker_count * SEGMENTS_PER_WORKER_AT_ONCE);
@@ -158,7 +170,7 @@ static winnow_status run_jobs(wn_export *export, const job *jobs, uint32_t job_c
         export->part_count = WN_MIN(at_once, job_count - first) * export->encoder->parts_per_segment;
         export->stored_count = 0;
         qsort(export->costs, export->encoder->parts_per_segment, sizeof *export->costs, compare_costs);
-        const winnow_status status = wn_file_parallel_for(export->access, export->part_count, encode_part, export, err);
+        const winnow_status status = encode_parts(export, err);
         for (uint32_t i = 0; i < export->part_count; i++) {
             wn_arena_destroy(export->parts[i].arena);
             export->parts[i] = (part){0};
@@ -188,6 +200,8 @@ winnow_status wn_export_add(wn_export *export, const wn_relation *rows, winnow_e
                           export->file_states.items[partition]});
         }
     }
+    if (!export->alone_until && (uint64_t)rows->row_count * rows->vector_count < FEW_VALUES)
+        export->alone_until = wn_clock_nanoseconds() + MOST_NANOSECONDS_ALONE;
     return run_jobs(export, jobs.items, jobs.count, err);
 }
 

@@ -1,8 +1,9 @@
-/* The inner loops of decoding pages, built once for each instruction set. Inputs need not be aligned, and have
- * WN_PARQUET_SLACK_BYTES after them; outputs have room for 64 more values. Malformed input breaks the cursor. */
+/* The inner loops of reading and writing pages, built once for each instruction set. Inputs need not be aligned, and
+ * have WN_PARQUET_SLACK_BYTES after them; outputs have room for 64 more values. Malformed input breaks the cursor. */
 #pragma once
 
 #include "core/isa.h"
+#include "storage/parquet/bloom.h"
 #include "storage/parquet/cursor.h"
 
 enum { WN_SMALL_CODE_TABLE = 8 };
@@ -32,6 +33,10 @@ typedef struct {
     /* Gives the values to the rows whose bit is set, and the filler to the others. */
     void (*spread)(const void *values, uint32_t size_bytes, const uint64_t *bits, uint32_t row_count,
                    const void *filler, void *out);
+
+    void (*insert_hashes)(wn_parquet_bloom bloom, const uint64_t *hashes, uint32_t count);
+    /* Hashes the low `size_bytes`, 4 or 8, of each word, as wn_parquet_bloom_hash does. */
+    void (*hash_words)(const int64_t *words, uint32_t size_bytes, uint32_t count, uint64_t *hashes);
 } wn_parquet_kernels;
 
-WN_DECLARE_PER_ISA(wn_parquet_kernels, wn_parquet_decode);
+WN_DECLARE_PER_ISA(wn_parquet_kernels, wn_parquet_loops);

@@ -26,8 +26,8 @@ typedef struct {
 
 static winnow_status start(const wn_part_making *making, const wn_parquet_chunk *chunk, wn_file_span span,
                            wn_parquet_page *page, page_maker *m) {
-    *m = (page_maker){
-        {making, chunk, WN_FOR_ISA(wn_parquet_decode, chunk->file->isa)}, chunk, making->err, .page = page};
+    *m =
+        (page_maker){{making, chunk, WN_FOR_ISA(wn_parquet_loops, chunk->file->isa)}, chunk, making->err, .page = page};
     wn_parquet_input *input;
     wn_text bytes;
     size_t header_bytes;

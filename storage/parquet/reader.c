@@ -40,7 +40,7 @@ winnow_status wn_parquet_reader_create(wn_arena *arena, const wn_parquet_table *
                   &table->columns[column],
                   layout,
                   .decode = WN_FOR_ISA(wn_decode, isa),
-                  WN_FOR_ISA(wn_parquet_decode, isa)};
+                  WN_FOR_ISA(wn_parquet_loops, isa)};
     r->gives_codes = layout == WN_LAYOUT_I32 && wn_type_layout(r->column->type) == WN_LAYOUT_TEXT;
     const wn_table_column *facts = r->column->facts;
     if (layout == WN_LAYOUT_TEXT) r->null_value.text.data = "";

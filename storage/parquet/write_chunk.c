@@ -1,8 +1,8 @@
-/* Pages are of version 1, and hold plain values, codes in a dictionary, or the differences between integers. */
+/* Pages are of version 1, and hold plain values, codes in a dictionary, or one of the delta encodings. */
 #include "storage/parquet/write_chunk.h"
 
 #include "core/interrupt.h"
-#include "storage/parquet/bloom.h"
+#include "core/widen.h"
 #include "storage/parquet/write_deltas.h"
 #include "storage/parquet/write_dictionary.h"
 
@@ -24,6 +24,7 @@ typedef struct {
     wn_arena *scratch, *page_arena;
     wn_parquet_codec_id codec;
     wn_parquet_values values;
+    size_t plain_bytes; /* Of the values, when they are not coded. */
     wn_parquet_coded coded;
     const wn_parquet_values *distinct; /* The entries if there are any, or else the values. */
     uint32_t *page_of_code, *codes_in_page;
@@ -113,6 +114,12 @@ static page_span next_span(const chunk_writer *self, page_span previous) {
     page_span span = {previous.first_row + previous.row_count,
                       .first_value = previous.first_value + previous.value_count};
     const uint32_t most_rows = WN_MIN(values->row_count - span.first_row, PAGE_ROWS);
+    if (self->coded.codes || values->width) {
+        span.row_count = span.value_count = most_rows;
+        if (values->validity)
+            span.value_count -= (uint32_t)wn_bits_count_clear(values->validity + span.first_row / 64, most_rows);
+        span.plain_bytes = (size_t)span.value_count * (self->coded.codes ? sizeof(uint32_t) : values->width);
+    }
     while (span.row_count < most_rows && span.plain_bytes < PAGE_BYTES) {
         uint32_t count = WN_MIN(most_rows - span.row_count, 8);
         const uint32_t byte = (span.first_row + span.row_count) / 8;
@@ -120,8 +127,7 @@ static page_span next_span(const chunk_writer *self, page_span previous) {
         span.row_count += count;
         if (values->validity) count = (uint32_t)__builtin_popcount(((const uint8_t *)values->validity)[byte]);
         span.value_count += count;
-        span.plain_bytes +=
-            self->coded.codes ? count * sizeof(uint32_t) : wn_parquet_plain_bytes(values, first, first + count);
+        span.plain_bytes += wn_parquet_plain_bytes(values, first, first + count);
     }
     return span;
 }
@@ -140,12 +146,16 @@ static uint8_t *write_levels(const wn_parquet_values *values, page_span span, ui
     return out;
 }
 
-/* With a dictionary, each entry that the page uses is compared once. NaNs must be counted one by one. */
+/* Each string of a dictionary that the page uses is compared once. NaNs must be counted one by one. */
 static wn_parquet_extremes find_page_extremes(chunk_writer *self, page_span span) {
     const uint32_t end = span.first_value + span.value_count;
     const uint32_t *codes = self->coded.codes;
     if (!codes || wn_type_is_float(self->values.type))
         return wn_parquet_find_extremes(self->distinct, codes, span.first_value, end);
+    if (self->values.words && span.value_count) {
+        const wn_parquet_extremes found = wn_parquet_find_extremes(&self->values, NULL, span.first_value, end);
+        return (wn_parquet_extremes){true, codes[found.least], codes[found.greatest]};
+    }
     const uint32_t page = span.first_row + 1;
     const uint32_t entry_count = self->distinct->value_count;
     uint32_t count = 0;
@@ -193,6 +203,10 @@ static winnow_status add_data_page(chunk_writer *self, page_span span, winnow_er
         out = wn_parquet_write_codes(coded->codes + span.first_value, span.value_count, coded->code_bits, out);
     } else if (self->chunk->encoding == WN_PARQUET_DELTA_BINARY_PACKED) {
         out = wn_parquet_write_deltas(self->values.words + span.first_value, span.value_count, out);
+    } else if (self->chunk->encoding == WN_PARQUET_DELTA_LENGTH_BYTE_ARRAY) {
+        int64_t *lengths;
+        WN_NEW_RAW(lengths, span.value_count, self->page_arena, err);
+        out = wn_parquet_write_delta_lengths(self->values.strings + span.first_value, span.value_count, lengths, out);
     } else {
         out = wn_parquet_write_plain(&self->values, span.first_value, span.first_value + span.value_count, out);
     }
@@ -221,29 +235,30 @@ static winnow_status describe(chunk_writer *self, winnow_error *err) {
     return wn_thrift_write(&chunk->column_index, &wn_parquet_column_index_thrift, &self->index, err);
 }
 
-static bool repeats_previous(const wn_parquet_values *values, uint32_t index) {
-    return values->words && index && values->words[index] == values->words[index - 1];
+/* A word that repeats the one before it counts for nothing. */
+static uint32_t most_distinct(const wn_parquet_values *values) {
+    uint32_t count = values->value_count;
+    for (uint32_t i = 1; values->words && i < values->value_count; i++)
+        count -= values->words[i] == values->words[i - 1];
+    return count;
 }
 
 static winnow_status add_bloom_filter(chunk_writer *self, winnow_error *err) {
     const wn_parquet_values *values = self->distinct;
     const uint32_t count = values->value_count;
     if (!count || values->physical == WN_PARQUET_BOOLEAN || values->type.id == WINNOW_INTERVAL ||
-        (!self->coded.codes && wn_parquet_plain_bytes(values, 0, count) / count > LONGEST_FILTERED_STRINGS))
+        (!self->coded.codes && self->plain_bytes / count > LONGEST_FILTERED_STRINGS))
         return WINNOW_OK;
-    uint32_t most_distinct = 0;
-    for (uint32_t i = 0; i < count; i++) most_distinct += !repeats_previous(values, i);
-    wn_parquet_bloom bloom = {.block_count = wn_parquet_bloom_blocks_for(most_distinct)};
+    wn_parquet_bloom bloom = {.block_count = wn_parquet_bloom_blocks_for(most_distinct(values))};
     const size_t size_bytes = (size_t)bloom.block_count * WN_PARQUET_BLOOM_BLOCK_BYTES;
     WN_NEW(bloom.words, size_bytes / sizeof *bloom.words, self->scratch, err);
-    for (uint32_t i = 0; i < count;) {
+    for (uint32_t first = 0; first < count; first += HASHES_AT_ONCE) {
         uint64_t hashes[HASHES_AT_ONCE]; /* Inserted together, so that their cache misses overlap. */
-        uint32_t hash_count = 0;
-        for (; i < count && hash_count < HASHES_AT_ONCE; i++) {
-            const wn_text bytes = wn_parquet_value_bytes(values, i);
-            if (!repeats_previous(values, i)) hashes[hash_count++] = wn_parquet_bloom_hash(bytes.data, bytes.size);
-        }
-        for (uint32_t j = 0; j < hash_count; j++) wn_parquet_bloom_insert(bloom, hashes[j]);
+        const uint32_t taken = WN_MIN(count - first, HASHES_AT_ONCE);
+        if (values->words) values->kernels->hash_words(values->words + first, values->width, taken, hashes);
+        for (uint32_t i = 0; !values->words && i < taken; i++)
+            hashes[i] = wn_parquet_bloom_hash(values->strings[first + i].data, values->strings[first + i].size);
+        values->kernels->insert_hashes(bloom, hashes, taken);
     }
     if (wn_type_is_float(values->type)) { /* A reader may look for either zero. */
         const int64_t zeros[] = {values->width == sizeof(float) ? INT32_MIN : INT64_MIN, 0};
@@ -262,19 +277,19 @@ winnow_status wn_parquet_encode_chunk(wn_arena *arena, wn_parquet_chunk_options 
     *chunk = (wn_parquet_encoded_chunk){{arena}, {arena}, {arena}};
     WN_TRY(wn_arena_create_child(arena, &self.scratch, err));
     WN_TRY(wn_arena_create_child(self.scratch, &self.page_arena, err));
-    WN_TRY(wn_parquet_values_gather(self.scratch, column, segment, &self.values, err));
-    WN_TRY(wn_parquet_try_dictionary(self.scratch, &self.values, &self.coded, err));
+    WN_TRY(wn_parquet_values_gather(self.scratch, options.kernels, column, segment, &self.values, err));
+    if (!wn_parquet_values_rise(&self.values))
+        WN_TRY(wn_parquet_try_dictionary(self.scratch, &self.values, &self.coded, err));
     chunk->has_dictionary = self.coded.codes;
-    if (chunk->has_dictionary) chunk->encoding = WN_PARQUET_RLE_DICTIONARY;
-    else chunk->encoding = wn_parquet_suits_deltas(&self.values) ? WN_PARQUET_DELTA_BINARY_PACKED : WN_PARQUET_PLAIN;
+    chunk->encoding = chunk->has_dictionary ? WN_PARQUET_RLE_DICTIONARY : wn_parquet_direct_encoding(&self.values);
     self.distinct = chunk->has_dictionary ? &self.coded.entries : &self.values;
     if (chunk->has_dictionary) WN_TRY(add_dictionary_page(&self, err));
+    else self.plain_bytes = wn_parquet_plain_bytes(&self.values, 0, self.values.value_count);
     wn_parquet_column_metadata *metadata = &chunk->metadata;
     metadata->data_page_offset = (int64_t)chunk->pages.size_bytes;
     /* Growing would copy the pages, and room that stays unused is never touched. */
-    const size_t expected_bytes = chunk->has_dictionary
-                                      ? (size_t)self.values.value_count * self.coded.code_bits / 8
-                                      : wn_parquet_plain_bytes(&self.values, 0, self.values.value_count);
+    const size_t expected_bytes =
+        chunk->has_dictionary ? (size_t)self.values.value_count * self.coded.code_bits / 8 : self.plain_bytes;
     if (!wn_buffer_reserve(&chunk->pages, expected_bytes + expected_bytes / 16)) return wn_fail_memory(err);
     for (page_span span = {0}; (span = next_span(&self, span)).row_count;) WN_TRY(add_data_page(&self, span, err));
     metadata->type = (int32_t)self.values.physical;

@@ -15,6 +15,7 @@ typedef struct {
 } wn_parquet_encoded_chunk;
 
 typedef struct {
+    const wn_parquet_kernels *kernels;
     wn_parquet_codec_id codec;
     bool has_bloom_filters;
 } wn_parquet_chunk_options;

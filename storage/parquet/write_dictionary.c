@@ -8,23 +8,22 @@ enum {
     MOST_ENTRY_BYTES = 1 << 20,
     TRIAL_VALUES = 8192,
     MOST_TRIAL_ENTRIES = TRIAL_VALUES * 9 / 10,
-    FIRST_SLOTS = 1024,
+    FIRST_SLOTS = 4096,
+    DENSE_SLOTS_PER_VALUE = 2,
     RECENT_STRINGS = 1024,
     SHORT_STRING_BYTES = 16,
     SHORTEST_RUN = 24,
     MOST_PACKED_GROUPS = 63, /* Some readers expect a head of one byte. */
 };
 
-typedef struct {
-    uint64_t key; /* A word, or a string's hash. */
-    uint32_t code_plus_one;
-} slot;
+static const uint32_t NO_CODE = UINT32_MAX;
 
 typedef struct {
     wn_arena *arena;
     const wn_parquet_values *values;
-    slot *slots; /* Under a quarter are in use. */
+    uint32_t *slots; /* Each is a code plus one. Under a quarter are in use. */
     uint32_t slot_count;
+    uint64_t *keys;   /* For each code, its word or its string's hash. */
     uint32_t *firsts; /* For each code, the index of its first value. */
     uint32_t entry_count, most_entries;
     size_t entry_bytes;
@@ -60,19 +59,26 @@ static inline bool are_equal(wn_text a, wn_text b) {
     return a.size > SHORT_STRING_BYTES ? wn_text_equal(a, b) : a.size == b.size && ends_of(a) == ends_of(b);
 }
 
-static winnow_status grow(builder *self, winnow_error *err) {
-    const uint32_t slot_count = self->slot_count * 4;
-    slot *slots;
-    WN_NEW(slots, slot_count, self->arena, err);
-    for (const slot *old = self->slots; old < self->slots + self->slot_count; old++) {
-        if (!old->code_plus_one) continue;
-        uint32_t place = home_of(old->key, slot_count);
-        while (slots[place].code_plus_one) place = (place + 1) & (slot_count - 1);
-        slots[place] = *old;
-    }
-    self->slots = slots;
+static winnow_status make_slots(builder *self, uint32_t slot_count, winnow_error *err) {
+    WN_NEW(self->slots, slot_count, self->arena, err);
     self->slot_count = slot_count;
+    for (uint32_t code = 0; code < self->entry_count; code++) {
+        uint32_t place = home_of(self->keys[code], slot_count);
+        while (self->slots[place]) place = (place + 1) & (slot_count - 1);
+        self->slots[place] = code + 1;
+    }
     return WINNOW_OK;
+}
+
+/* False when the values prove too varied. */
+static inline bool add_entry(builder *self, uint32_t index) {
+    const wn_parquet_values *values = self->values;
+    self->entry_bytes += values->width ? values->width : wn_parquet_plain_bytes(values, index, index + 1);
+    if (self->entry_count == self->most_entries || self->entry_bytes > MOST_ENTRY_BYTES ||
+        (index <= TRIAL_VALUES && self->entry_count > MOST_TRIAL_ENTRIES))
+        return false;
+    self->firsts[self->entry_count++] = index;
+    return true;
 }
 
 /* Sets *coded_count to how many values got their codes before it was given up. */
@@ -85,6 +91,8 @@ WN_INLINE winnow_status assign_codes(builder *self, bool has_words, uint32_t *re
         uint32_t code_plus_one;
     } recents[RECENT_STRINGS], *recent = recents;
     if (!has_words) memset(recents, 0, sizeof recents);
+    WN_NEW_RAW(self->keys, self->most_entries, self->arena, err);
+    WN_TRY(make_slots(self, FIRST_SLOTS, err));
     uint32_t index = 0;
     for (; index < values.value_count; index++) {
         if (!has_words) {
@@ -97,61 +105,53 @@ WN_INLINE winnow_status assign_codes(builder *self, bool has_words, uint32_t *re
         }
         const uint64_t key = has_words ? (uint64_t)values.words[index] : hash_string(values.strings[index]);
         uint32_t place = home_of(key, self->slot_count);
-        slot *found = &self->slots[place];
-        while (found->code_plus_one &&
-               (found->key != key ||
-                !(has_words ||
-                  are_equal(values.strings[index], values.strings[self->firsts[found->code_plus_one - 1]])))) {
+        uint32_t code = self->slots[place] - 1;
+        while (code != NO_CODE &&
+               (self->keys[code] != key ||
+                !(has_words || are_equal(values.strings[index], values.strings[self->firsts[code]])))) {
             place = (place + 1) & (self->slot_count - 1);
-            found = &self->slots[place];
+            code = self->slots[place] - 1;
         }
-        if (__builtin_expect(found->code_plus_one, 1)) {
-            codes[index] = found->code_plus_one - 1;
-            if (!has_words) *recent = (__typeof__(*recent)){values.strings[index], found->code_plus_one};
+        if (__builtin_expect(code != NO_CODE, 1)) {
+            codes[index] = code;
+            if (!has_words) *recent = (__typeof__(*recent)){values.strings[index], code + 1};
             continue;
         }
-        self->entry_bytes += wn_parquet_plain_bytes(&values, index, index + 1);
-        if (self->entry_count == self->most_entries || self->entry_bytes > MOST_ENTRY_BYTES ||
-            (index <= TRIAL_VALUES && self->entry_count > MOST_TRIAL_ENTRIES))
-            break;
         codes[index] = self->entry_count;
-        self->firsts[self->entry_count++] = index;
-        *found = (slot){key, self->entry_count};
-        if (self->entry_count * 4 > self->slot_count) WN_TRY(grow(self, err));
+        if (!add_entry(self, index)) break;
+        self->keys[codes[index]] = key;
+        self->slots[place] = self->entry_count;
+        if (self->entry_count * 4 > self->slot_count) WN_TRY(make_slots(self, self->slot_count * 4, err));
     }
     *coded_count = index;
     return WINNOW_OK;
 }
 
-/* Words that lie close together index an array. Leaves *coded_count 0 if they do not. */
+/* Words that lie close together index an array. */
 static winnow_status assign_dense_codes(builder *self, uint32_t *restrict codes, uint32_t *coded_count,
                                         winnow_error *err) {
     const int64_t *words = self->values->words;
     const uint32_t count = self->values->value_count;
-    const uint64_t reach = WN_MIN(self->most_entries, count / 8);
-    const uint64_t base = (uint64_t)words[0] - reach;
+    const uint64_t base = (uint64_t)self->values->range.min;
     uint32_t *codes_plus_one;
-    WN_NEW(codes_plus_one, 2 * reach + 1, self->arena, err);
-    *coded_count = 0;
-    for (uint32_t index = 0; index < count; index++) {
+    WN_NEW(codes_plus_one, (size_t)wn_range_span(self->values->range) + 1, self->arena, err);
+    uint32_t index = 0;
+    for (; index < count; index++) {
         const uint64_t place = (uint64_t)words[index] - base;
-        if (__builtin_expect(place > 2 * reach || !codes_plus_one[place], 0)) {
-            if (place > 2 * reach || self->entry_count == self->most_entries) {
-                self->entry_count = 0;
-                return WINNOW_OK;
-            }
-            self->firsts[self->entry_count++] = index;
+        if (__builtin_expect(!codes_plus_one[place], 0)) {
+            if (!add_entry(self, index)) break;
             codes_plus_one[place] = self->entry_count;
         }
         codes[index] = codes_plus_one[place] - 1;
     }
-    *coded_count = count;
+    *coded_count = index;
     return WINNOW_OK;
 }
 
 static winnow_status list_entries(const builder *self, wn_parquet_values *entries, winnow_error *err) {
     const wn_parquet_values *values = self->values;
-    *entries = (wn_parquet_values){values->type, values->physical, values->width, self->entry_count, self->entry_count};
+    *entries = (wn_parquet_values){values->kernels, values->type,      values->physical,
+                                   values->width,   self->entry_count, self->entry_count};
     int64_t *words = NULL;
     wn_text *strings = NULL;
     if (values->words) WN_NEW_RAW(words, self->entry_count, self->arena, err);
@@ -168,19 +168,16 @@ static winnow_status list_entries(const builder *self, wn_parquet_values *entrie
 winnow_status wn_parquet_try_dictionary(wn_arena *arena, const wn_parquet_values *values, wn_parquet_coded *coded,
                                         winnow_error *err) {
     *coded = (wn_parquet_coded){0};
-    builder self = {arena, values, .slot_count = FIRST_SLOTS,
-                    .most_entries = WN_MIN(values->value_count / 3, MOST_ENTRIES)};
+    builder self = {arena, values, .most_entries = WN_MIN(values->value_count / 3, MOST_ENTRIES)};
     if (values->physical == WN_PARQUET_BOOLEAN || !self.most_entries) return WINNOW_OK;
     uint32_t *codes;
     uint32_t coded_count = 0;
-    WN_NEW(self.slots, self.slot_count, arena, err);
     WN_NEW_RAW(self.firsts, self.most_entries, arena, err);
     WN_NEW_RAW(codes, values->value_count, arena, err);
-    if (values->words) WN_TRY(assign_dense_codes(&self, codes, &coded_count, err));
-    if (!coded_count) {
-        WN_TRY(values->words ? assign_codes(&self, true, codes, &coded_count, err)
-                             : assign_codes(&self, false, codes, &coded_count, err));
-    }
+    if (!values->words) WN_TRY(assign_codes(&self, false, codes, &coded_count, err));
+    else if (wn_range_span(values->range) > (size_t)DENSE_SLOTS_PER_VALUE * values->value_count)
+        WN_TRY(assign_codes(&self, true, codes, &coded_count, err));
+    else WN_TRY(assign_dense_codes(&self, codes, &coded_count, err));
     if (coded_count < values->value_count) return WINNOW_OK;
     coded->codes = codes;
     coded->code_bits = 32 - (uint32_t)__builtin_clz((self.entry_count - 1) | 1);

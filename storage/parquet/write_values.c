@@ -4,6 +4,7 @@
 #include "core/order.h"
 #include "core/values/calendar.h"
 #include "core/values/utf8.h"
+#include "core/widen.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@ enum {
     WIDE_BYTES = 16,
     INTERVAL_BYTES = 12,
     LONGEST_BOUND = 64,
+    MEASURED_WORDS = 256,
     NO_ANNOTATION = -1
 };
 
@@ -96,7 +98,9 @@ static winnow_status drop_nulls(wn_arena *arena, const wn_vector *vector, const 
 }
 
 static void gather_words(wn_type type, const wn_vector *vector, wn_segment rows, int64_t *words) {
-    if (vector->layout == WN_LAYOUT_I32) {
+    if (vector->layout == WN_LAYOUT_I32 && !rows.positions) {
+        wn_vector_widen(vector, rows.first, rows.count, WN_LAYOUT_I64, words);
+    } else if (vector->layout == WN_LAYOUT_I32) {
         for (uint32_t i = 0; i < rows.count; i++)
             words[i] = ((const int32_t *)vector->values)[wn_segment_row(&rows, i)];
     } else if (type.id == WINNOW_REAL) {
@@ -143,12 +147,13 @@ static winnow_status gather_strings(wn_arena *arena, const wn_export_column *col
     return WINNOW_OK;
 }
 
-winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_export_column *column, const wn_segment *segment,
+winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_parquet_kernels *kernels,
+                                       const wn_export_column *column, const wn_segment *segment,
                                        wn_parquet_values *values, winnow_error *err) {
     const wn_vector *vector = &segment->vectors[column->vector];
     const storage stored = storage_of(column->type);
     wn_segment rows;
-    *values = (wn_parquet_values){column->type, stored.physical, stored.width, segment->count};
+    *values = (wn_parquet_values){kernels, column->type, stored.physical, stored.width, segment->count};
     WN_TRY(drop_nulls(arena, vector, segment, values, &rows, err));
     values->value_count = rows.count;
     if (!stored.width && !rows.positions) {
@@ -163,6 +168,7 @@ winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_export_column *
         gather_words(column->type, vector, rows, words);
         values->words = words;
     }
+    if (values->words && rows.count) values->range = kernels->measure(WN_LAYOUT_I64, values->words, rows.count);
     return WINNOW_OK;
 }
 
@@ -201,6 +207,11 @@ static double float_of(const wn_parquet_values *values, uint32_t index) {
 
 /* The first bytes settle most comparisons. Those of decimals have a sign. */
 static inline bool is_string_less(wn_text a, wn_text b, uint8_t sign) {
+    if (a.size >= sizeof(uint64_t) && b.size >= sizeof(uint64_t)) {
+        const uint64_t a_head = __builtin_bswap64(wn_load_word(a.data) ^ sign);
+        const uint64_t b_head = __builtin_bswap64(wn_load_word(b.data) ^ sign);
+        if (a_head != b_head) return a_head < b_head;
+    }
     if (a.size && b.size && a.data[0] != b.data[0]) return ((uint8_t)a.data[0] ^ sign) < ((uint8_t)b.data[0] ^ sign);
     return wn_text_compare(a, b) < 0;
 }
@@ -220,21 +231,34 @@ static wn_parquet_extremes find_float_extremes(const wn_parquet_values *values, 
     return found;
 }
 
+/* Only the stretches that hold the extremes are searched for them. */
+static wn_parquet_extremes find_word_extremes(const wn_parquet_values *values, uint32_t first, uint32_t end) {
+    const int64_t *words = values->words;
+    wn_parquet_extremes found = {true, first, first};
+    wn_range range = {words[first], words[first]};
+    for (uint32_t start = first; start < end; start += MEASURED_WORDS) {
+        const wn_range stretch =
+            values->kernels->measure(WN_LAYOUT_I64, words + start, WN_MIN(end - start, MEASURED_WORDS));
+        if (stretch.min < range.min) found.least = start;
+        if (stretch.max > range.max) found.greatest = start;
+        range = wn_range_hull(range, stretch);
+    }
+    while (words[found.least] != range.min) found.least++;
+    while (words[found.greatest] != range.max) found.greatest++;
+    return found;
+}
+
 wn_parquet_extremes wn_parquet_find_extremes(const wn_parquet_values *values, const uint32_t *indexes, uint32_t first,
                                              uint32_t end) {
     if (first == end || values->type.id == WINNOW_INTERVAL) return (wn_parquet_extremes){0};
     if (wn_type_is_float(values->type)) return find_float_extremes(values, indexes, first, end);
+    if (values->words && !indexes) return find_word_extremes(values, first, end);
     uint32_t least = indexes ? indexes[first] : first;
     uint32_t greatest = least;
     if (values->words) {
-        int64_t low = values->words[least];
-        int64_t high = low;
         for (uint32_t place = first; place < end; place++) {
-            const uint32_t index = indexes ? indexes[place] : place;
-            const int64_t value = values->words[index];
-            if (__builtin_expect(value >= low && value <= high, 1)) continue;
-            *(value < low ? &least : &greatest) = index;
-            *(value < low ? &low : &high) = value;
+            if (values->words[indexes[place]] < values->words[least]) least = indexes[place];
+            if (values->words[indexes[place]] > values->words[greatest]) greatest = indexes[place];
         }
         return (wn_parquet_extremes){true, least, greatest};
     }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "storage/files/encoder.h"
+#include "storage/parquet/kernels.h"
 #include "storage/parquet/metadata.h"
 
 /* The column's element of the schema. It is always optional. */
 wn_parquet_schema_element wn_parquet_element_for(const wn_export_column *column);
 
 typedef struct {
+    const wn_parquet_kernels *kernels;
     wn_type type;
     wn_parquet_physical physical;
     uint32_t width; /* In bytes; 0 for BYTE_ARRAY. */
@@ -16,9 +18,11 @@ typedef struct {
     /* One of these holds those that are not NULL. */
     const int64_t *words; /* Up to eight bytes, in the low ones. */
     const wn_text *strings;
+    wn_range range; /* Of a chunk's words. */
 } wn_parquet_values;
 
-winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_export_column *column, const wn_segment *segment,
+winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_parquet_kernels *kernels,
+                                       const wn_export_column *column, const wn_segment *segment,
                                        wn_parquet_values *values, winnow_error *err);
 
 /* Without a length. */

@@ -161,8 +161,8 @@ static winnow_status describe_schema(parquet_writer *writer, winnow_error *err) 
     return WINNOW_OK;
 }
 
-winnow_status wn_parquet_writer_create(wn_arena *arena, const wn_export_options *options, wn_export_columns columns,
-                                       wn_file_encoder **encoder, winnow_error *err) {
+winnow_status wn_parquet_writer_create(wn_arena *arena, wn_isa isa, const wn_export_options *options,
+                                       wn_export_columns columns, wn_file_encoder **encoder, winnow_error *err) {
     const uint32_t group_rows = options->row_group_rows ? options->row_group_rows : DEFAULT_ROW_GROUP_ROWS;
     parquet_writer *writer;
     WN_NEW(writer, 1, arena, err);
@@ -170,7 +170,7 @@ winnow_status wn_parquet_writer_create(wn_arena *arena, const wn_export_options 
     *writer = (parquet_writer){{".parquet", group_rows, columns.count, true, start, encode, store, finish},
                                arena,
                                columns,
-                               {.has_bloom_filters = !options->omits_bloom_filters},
+                               {WN_FOR_ISA(wn_parquet_loops, isa), .has_bloom_filters = !options->omits_bloom_filters},
                                .bloom_filters = {arena}};
     WN_TRY(wn_parquet_find_codec(options->codec, &writer->options.codec, err));
     return describe_schema(writer, err);

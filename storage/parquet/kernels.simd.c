@@ -4,6 +4,9 @@
 #include "core/simd.h"
 #include "core/vector.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 typedef __attribute__((aligned(1), may_alias)) uint32_t any_32;
 typedef __attribute__((aligned(1), may_alias)) uint64_t any_64;
 typedef __attribute__((aligned(1), may_alias)) wn_uint128 any_128;
@@ -274,6 +277,16 @@ static void spread(const void *values, uint32_t size_bytes, const uint64_t *bits
     else spread_wide(values, 16, bits, row_count, filler, out);
 }
 
-const wn_parquet_kernels WN_PER_ISA(wn_parquet_decode) = {decode_hybrid, decode_bits, decode_deltas, unpack,
-                                                          join_streams,  measure,     narrow,        gather,
-                                                          gather_narrow, map_codes,   spread};
+static void insert_hashes(wn_parquet_bloom bloom, const uint64_t *hashes, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) wn_parquet_bloom_insert(bloom, hashes[i]);
+}
+
+__attribute__((flatten)) static void hash_words(const int64_t *words, uint32_t size_bytes, uint32_t count,
+                                                uint64_t *hashes) {
+#pragma clang loop vectorize(disable)
+    for (uint32_t i = 0; i < count; i++) hashes[i] = size_bytes == 4 ? XXH64(&words[i], 4, 0) : XXH64(&words[i], 8, 0);
+}
+
+const wn_parquet_kernels WN_PER_ISA(wn_parquet_loops) = {
+    decode_hybrid, decode_bits,   decode_deltas, unpack, join_streams,  measure,   narrow,
+    gather,        gather_narrow, map_codes,     spread, insert_hashes, hash_words};
