@@ -1,10 +1,10 @@
 /* winnow-bench: generates and runs workloads derived from SSB and TPC-H. */
-#include <stdio.h>
-
 #include "bench/data/generate.h"
 #include "bench/engines/worker.h"
 #include "bench/suite.h"
 #include "bench/support/scratch.h"
+
+#include <stdio.h>
 
 enum { EXIT_FAILED = 1, EXIT_MISUSED = 2 };
 

@@ -1,15 +1,15 @@
 /* Parses and checks the command line. */
 #include "bench/options.h"
 
+#include "bench/commands.h"
+#include "bench/data/generate.h"
+#include "bench/support/parallel.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "bench/commands.h"
-#include "bench/data/generate.h"
-#include "bench/support/parallel.h"
 
 enum { MAX_COMMITS = 10000000, USUAL_RUNS = 5 };
 

@@ -1,10 +1,10 @@
 /* A wrong answer fails a run; a missed target is only a figure. A failed run still reports what it measured. */
 #include "bench/suite.h"
 
+#include "bench/report/publish.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "bench/report/publish.h"
 
 const void *bench_suite_keep(bench_suite *suite, buffer *bytes) {
     buffer_extend(bytes, 0);

@@ -1,6 +1,7 @@
 /* Space is counted before it is written, so the limit holds with many writers. */
 #include "core/temp_file.h"
 
+#include "core/file_io.h"
 #include "core/host.h"
 
 #include <errno.h>
@@ -79,24 +80,14 @@ winnow_status wn_temp_file_append(wn_temp_file *file, const void *data, size_t s
                                   winnow_error *err) {
     WN_TRY(count_bytes(file->space, size_bytes, err));
     *offset = atomic_fetch_add(&file->size_bytes, size_bytes);
-    if (!wn_host_allows_file_size(*offset + size_bytes)) return fail_file(file->space, "write", errno, err);
-    for (size_t done = 0; done < size_bytes;) {
-        const ssize_t written =
-            pwrite(file->descriptor, (const char *)data + done, size_bytes - done, (off_t)(*offset + done));
-        if (written > 0) done += (size_t)written;
-        else if (written == 0 || errno != EINTR) return fail_file(file->space, "write", written ? errno : ENOSPC, err);
-    }
-    return WINNOW_OK;
+    if (wn_write_at(file->descriptor, *offset, data, size_bytes)) return WINNOW_OK;
+    return fail_file(file->space, "write", errno, err);
 }
 
 winnow_status wn_temp_file_read(const wn_temp_file *file, uint64_t offset, void *data, size_t size_bytes,
                                 winnow_error *err) {
-    for (size_t done = 0; done < size_bytes;) {
-        const ssize_t got = pread(file->descriptor, (char *)data + done, size_bytes - done, (off_t)(offset + done));
-        if (got > 0) done += (size_t)got;
-        else if (got == 0 || errno != EINTR) return fail_file(file->space, "read", got ? errno : EIO, err);
-    }
-    return WINNOW_OK;
+    const ssize_t got = wn_read_at(file->descriptor, offset, data, size_bytes);
+    return (size_t)got == size_bytes ? WINNOW_OK : fail_file(file->space, "read", got < 0 ? errno : EIO, err);
 }
 
 /* Touching a page that has no disk space would raise a signal. */

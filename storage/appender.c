@@ -2,8 +2,10 @@
  * for the segment is done under the appender's lock. */
 #include "storage/transaction.h"
 
+#include "core/bits.h"
 #include "core/interrupt.h"
 #include "core/settings.h"
+#include "core/texts.h"
 #include "core/widen.h"
 #include "storage/layout.h"
 #include "storage/partitions.h"

@@ -2,9 +2,9 @@
 #include "storage/audit.h"
 
 #include "core/admit.h"
+#include "core/bits.h"
 #include "core/interrupt.h"
 #include "core/order.h"
-#include "core/widen.h"
 #include "storage/index/key.h"
 #include "storage/tables/column.h"
 #include "storage/tables/sample.h"

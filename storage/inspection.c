@@ -3,6 +3,7 @@
 
 #include "core/order.h"
 #include "storage/blocks/stream.h"
+#include "storage/synopsis_key.h"
 #include "storage/tables/entry.h"
 
 #include <math.h>
@@ -116,7 +117,7 @@ static void measure_clustering(const wn_table *table, const wn_table_column *col
     for (uint32_t row = 0; row < sample_rows; row += sample_rows / TRIED_VALUES + 1) {
         if (wn_vector_is_null(sample, row)) continue;
         const wn_value value = wn_array_get(sample->layout, sample->values, row);
-        const wn_int128 key = has_prefixes ? wn_text_prefix_key(value.text) : wn_order_key(sample->layout, value);
+        const wn_int128 key = wn_synopsis_key(sample->layout, value);
         uint32_t inner = 0;
         uint32_t at_edge = 0;
         for (uint32_t group = 0; group < table->row_group_count; group++) {

@@ -3,11 +3,10 @@
 
 #include "storage/transaction.h"
 
-/* Rewrites rows without what was deleted or dropped, in one table or, if the name is NULL, in all. Then moves data
+/* Rewrites rows without what was deleted or dropped. Then moves data
  * towards the file's start and cuts the file, as far as snapshots allow. It is a series of transactions, so the caller
  * must not be in one, and should hold no snapshot. */
-winnow_status wn_store_vacuum(wn_store *store, const char *table_name, wn_transaction_options options,
-                              winnow_error *err);
+winnow_status wn_store_vacuum(wn_store *store, wn_transaction_options options, winnow_error *err);
 
 /* Copies the newest commit to a file that does not exist yet (58P02), while others write. A failure leaves no file. */
 winnow_status wn_store_backup(wn_store *store, const char *path, winnow_error *err);

@@ -2,6 +2,7 @@
 #include "storage/partitions.h"
 
 #include "core/order.h"
+#include "storage/synopsis_key.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -161,9 +162,7 @@ static wn_range all_keys(wn_type type) {
 
 static wn_int128 key_of(wn_type type, wn_partition_bound bound) {
     if (bound.infinity) return bound.infinity == WN_MINVALUE ? all_keys(type).min : all_keys(type).max;
-    const wn_layout layout = wn_type_layout(type);
-    return layout == WN_LAYOUT_TEXT ? wn_text_prefix_key(bound.datum.value.text)
-                                    : wn_order_key(layout, bound.datum.value);
+    return wn_synopsis_key(wn_type_layout(type), bound.datum.value);
 }
 
 /* A key is bounded only while those before it have one value. */

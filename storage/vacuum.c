@@ -7,7 +7,6 @@ enum { MAX_MOVING_PASSES = 5 };
 
 typedef struct {
     wn_store *store;
-    const char *table_name;
     wn_transaction_options options;
     wn_arena *arena; /* Of the current transaction. */
 } vacuum;
@@ -17,10 +16,7 @@ static winnow_status purge_tables(const vacuum *self, winnow_error *err) {
     wn_transaction *transaction;
     WN_TRY(wn_transaction_begin(self->arena, (wn_stores){self->store}, self->options, &transaction, err));
     const wn_entries entries = wn_transaction_entries(transaction, is_temporary);
-    for (uint32_t i = 0; i < entries.count; i++) {
-        if (self->table_name && strcmp(entries.items[i]->name, self->table_name) != 0) continue;
-        WN_TRY(wn_table_purge(transaction, entries.items[i], true, err));
-    }
+    for (uint32_t i = 0; i < entries.count; i++) WN_TRY(wn_table_purge(transaction, entries.items[i], true, err));
     return wn_transaction_commit(transaction, err);
 }
 
@@ -97,9 +93,8 @@ static winnow_status run_passes(const vacuum *self, winnow_error *err) {
     return WINNOW_OK;
 }
 
-winnow_status wn_store_vacuum(wn_store *store, const char *table_name, wn_transaction_options options,
-                              winnow_error *err) {
-    vacuum self = {store, table_name, options};
+winnow_status wn_store_vacuum(wn_store *store, wn_transaction_options options, winnow_error *err) {
+    vacuum self = {store, options};
     self.options.temporary_only = false;
     WN_TRY(wn_arena_create(wn_store_home(store)->memory, &self.arena, err));
     const winnow_status status = run_passes(&self, err);

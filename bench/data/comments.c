@@ -2,10 +2,10 @@
  * The specification lists the words; their weights are the frequencies seen in the reference generator's output. */
 #include "bench/data/comments.h"
 
-#include <string.h>
-
 #include "bench/support/parallel.h"
 #include "bench/support/random.h"
+
+#include <string.h>
 
 typedef enum {
     SENTENCE,

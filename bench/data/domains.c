@@ -1,10 +1,10 @@
 /* The word lists and shared formulas of the TPC-H specification's clause 4.2. */
 #include "bench/data/domains.h"
 
-#include <time.h>
-
 #include "bench/data/fields.h"
 #include "bench/support/status.h"
+
+#include <time.h>
 
 #define WORDS(...) {(const char *const[]){__VA_ARGS__}, BENCH_COUNT(((const char *const[]){__VA_ARGS__}))}
 

@@ -1,10 +1,10 @@
 /* Cuts each table into pieces of consecutive units, which threads make independently. */
 #include "bench/data/generate.h"
 
-#include <sys/param.h>
-
 #include "bench/support/files.h"
 #include "bench/support/parallel.h"
+
+#include <sys/param.h>
 
 enum { UNITS_PER_PIECE = 4096 };
 

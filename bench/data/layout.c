@@ -3,13 +3,13 @@
  * A thread holds one run or one bucket at a time, and no table needs to fit in memory. */
 #include "bench/data/layout.h"
 
+#include "bench/data/fields.h"
+#include "bench/support/parallel.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-#include "bench/data/fields.h"
-#include "bench/support/parallel.h"
 
 enum { BUCKET_COUNT = 4096, RUN_BYTES = 16 << 20, MAX_ROW_BYTES = 1 << 16, BUCKET_STREAM = 300, SHUFFLE_STREAM = 301 };
 

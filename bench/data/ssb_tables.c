@@ -1,8 +1,8 @@
 /* The tables of the Star Schema Benchmark. */
-#include <math.h>
-
 #include "bench/data/dataset.h"
 #include "bench/data/fields.h"
+
+#include <math.h>
 
 typedef enum { SUPPLIER_STREAM = 1, CUSTOMER_STREAM, PART_STREAM, ORDER_STREAM } stream_family;
 

@@ -1,11 +1,11 @@
 /* Either engine through its ADBC driver. */
-#include <dlfcn.h>
-#include <stdlib.h>
-
 #include "bench/engines/arrow_rows.h"
 #include "bench/engines/engine.h"
 #include "bench/support/clock.h"
 #include "winnow_adbc.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
 
 typedef struct {
     bench_session base;

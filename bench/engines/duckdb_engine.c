@@ -1,10 +1,10 @@
 /* DuckDB, through the few functions of its C API that are declared here and found at run time. */
-#include <dlfcn.h>
-#include <stdlib.h>
-
 #include "bench/engines/duckdb_types.h"
 #include "bench/engines/engine.h"
 #include "bench/support/clock.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
 
 typedef struct duckdb_config duckdb_config;
 typedef struct duckdb_database duckdb_database;

@@ -1,10 +1,10 @@
 /* What the runner needs of an SQL engine, so that it treats Winnow and its peer alike. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "bench/engines/answer.h"
 #include "bench/support/progress.h"
+
+#include <sys/types.h>
 
 typedef struct bench_engine bench_engine;
 

@@ -1,8 +1,8 @@
 /* Winnow through its shell: statements go to standard input, and rows come back as CSV, with the time of \timing. */
-#include <stdlib.h>
-
 #include "bench/engines/engine.h"
 #include "bench/support/child.h"
+
+#include <stdlib.h>
 
 #define END_MARK "end of the statement"
 #define NULL_MARK "<null>"

@@ -1,9 +1,9 @@
 /* Winnow, through its public API. */
-#include <stdlib.h>
-
 #include "bench/engines/engine.h"
 #include "bench/support/clock.h"
 #include "bench/support/system.h"
+
+#include <stdlib.h>
 
 typedef struct {
     bench_session base;

@@ -1,13 +1,13 @@
 /* A request is a size and a statement. Opening the database and each request get a reply, then the answer's bytes. */
 #include "bench/engines/worker.h"
 
+#include "bench/support/child.h"
+#include "bench/support/system.h"
+
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/wait.h>
-
-#include "bench/support/child.h"
-#include "bench/support/system.h"
 
 enum { SAMPLE_MILLISECONDS = 2 };
 

@@ -2,12 +2,12 @@
  * database that holds only views of those files. */
 #include "bench/files/parts.h"
 
+#include "bench/commands.h"
+#include "bench/run/comparison.h"
+
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "bench/commands.h"
-#include "bench/run/comparison.h"
 
 enum { FIRST_YEAR = 1992, LAST_YEAR = 1998, MONTHS = 12 };
 

@@ -60,17 +60,11 @@ static const struct {
 };
 // clang-format on
 
-static winnow_status estimated_ns(const bench_contender *contender, double *cost, winnow_error *err) {
-    BENCH_LOCAL_SESSION(session);
+static winnow_status estimated_ns(const bench_options *options, const bench_contender *contender, double *cost,
+                                  winnow_error *err) {
     BENCH_LOCAL_BUFFER(text);
-    BENCH_LOCAL_ANSWER(answer);
-    BENCH_TRY(bench_session_open(contender->database->engine, contender->database->path.text, BENCH_FOR_QUERIES, 1,
-                                 contender->mode, &session, err));
-    buffer_format(&text, "EXPLAIN (VERBOSE, FORMAT json) %s", contender->sql);
-    BENCH_TRY(bench_session_query(session, text.data, &answer, NULL, err));
-    buffer_truncate(&text, 0);
-    for (size_t row = 0; row < bench_answer_row_count(&answer); row++)
-        buffer_add_string(&text, bench_answer_text(&answer, row, 0));
+    BENCH_TRY(
+        bench_explain(options, contender, &(bench_query){.text = contender->sql}, "VERBOSE, FORMAT json", &text, err));
     cJSON *report = cJSON_Parse(text.data);
     *cost = cJSON_GetNumberValue(cJSON_GetObjectItem(cJSON_GetObjectItem(report, "Plan"), "Estimated Cost"));
     cJSON_Delete(report);
@@ -88,7 +82,7 @@ static winnow_status add_query(const bench_suite *suite, const bench_database *d
     bench_measurement measured;
     double cost;
     BENCH_TRY(bench_measure(&options, &alone, &(bench_query){sql, sql}, &measured, err));
-    BENCH_TRY(estimated_ns(alone.items, &cost, err));
+    BENCH_TRY(estimated_ns(&options, alone.items, &cost, err));
     totals[0] += sign * measured.timings[0].warm * 1e9;
     totals[1] += sign * cost;
     return WINNOW_OK;

@@ -1,9 +1,9 @@
 /* Panels lie side by side, under one legend. */
 #include "bench/filters/plot.h"
 
-#include <math.h>
-
 #include "bench/report/svg.h"
+
+#include <math.h>
 
 static const double panel_width = 320, plot_width = 250, plot_height = 220, left_margin = 52, top_margin = 62;
 static const double closest_labels = 34;

@@ -1,9 +1,9 @@
 /* The runtime filters suite, and its parts on SSB and TPC-H. */
 #include "bench/filters/parts.h"
 
-#include <math.h>
-
 #include "bench/commands.h"
+
+#include <math.h>
 
 winnow_status bench_filters_load(bench_suite *suite, const char *name, const char *const *statements,
                                  bench_database *databases, uint32_t count, winnow_error *err) {

@@ -1,7 +1,7 @@
 /* One join, while the share of the right side that passes grows, and while its size does. */
-#include <stdio.h>
-
 #include "bench/filters/plot.h"
+
+#include <stdio.h>
 
 #define ITEMS(name, count)                                                                                        \
     "CREATE TABLE " name " AS SELECT i::integer AS dense_key, " BENCH_SPARSE("i") " AS sparse_key, " BENCH_BELOW( \

@@ -1,9 +1,9 @@
 /* DuckDB's ways: results materialized and streamed, as chunks and as Arrow; and loads by chunks and by an Arrow scan.
  */
-#include <sys/param.h>
-
 #include "bench/engines/duckdb_types.h"
 #include "bench/library/transfer.h"
+
+#include <sys/param.h>
 
 enum { CHUNK_ROWS = 2048 };
 

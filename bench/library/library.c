@@ -2,14 +2,14 @@
  * tries all of its ways, and every result is checked against the host's own totals. */
 #include "bench/commands.h"
 
-#include <math.h>
-#include <unistd.h>
-
 #include "bench/library/start.h"
 #include "bench/library/transfer.h"
 #include "bench/run/measure.h"
 #include "bench/suite.h"
 #include "bench/support/clock.h"
+
+#include <math.h>
+#include <unistd.h>
 
 enum { ROWS_PER_SCALE = 10000000, MOST_ROWS = 100000000, SMALL_QUERIES = 1000, SMALL_ROWS = 1000, NAME_WIDTH = 40 };
 

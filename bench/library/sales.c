@@ -1,8 +1,8 @@
 /* Ids and days rise, as in a log. The rest is random. */
+#include "bench/library/transfer.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
-
-#include "bench/library/transfer.h"
 
 enum { FIRST_DAY = 18262, ROWS_PER_DAY = 5000, LONGEST_KIND = 16, STREAM_BATCH_ROWS = 122880 };
 

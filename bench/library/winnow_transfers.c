@@ -1,8 +1,8 @@
 /* Winnow's ways. */
+#include "bench/library/transfer.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
-
-#include "bench/library/transfer.h"
 
 enum { SMALL_BATCH_ROWS = 2048, LARGE_BATCH_ROWS = 1 << 20 };
 

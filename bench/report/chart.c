@@ -1,10 +1,10 @@
 /* Panels share one logarithmic axis and lie two abreast. Speedups start at 1x, so a slowdown points left. */
 #include "bench/report/chart.h"
 
-#include <math.h>
-
 #include "bench/report/report.h"
 #include "bench/report/svg.h"
+
+#include <math.h>
 
 enum { PANELS_ABREAST = 2, MOST_TICKS = 8 };
 

@@ -1,6 +1,11 @@
 /* Facts are kept as text under their names, so that the page and the terminal can list whichever there are. */
 #include "bench/report/publish.h"
 
+#include "bench/report/chart.h"
+#include "bench/report/page.h"
+#include "bench/support/parallel.h"
+#include "bench/support/system.h"
+
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -8,11 +13,6 @@
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "bench/report/chart.h"
-#include "bench/report/page.h"
-#include "bench/support/parallel.h"
-#include "bench/support/system.h"
 
 __attribute__((format(printf, 3, 4))) static void add_fact(cJSON *facts, const char *name, const char *format, ...) {
     BENCH_LOCAL_BUFFER(text);

@@ -2,9 +2,9 @@
  * The report is kept as that JSON, from which the chart and the page are drawn. All text in it is valid UTF-8. */
 #pragma once
 
-#include <cjson/cJSON.h>
-
 #include "bench/support/status.h"
+
+#include <cjson/cJSON.h>
 
 enum { BENCH_MAX_COLUMNS = 72 };
 

@@ -2,15 +2,15 @@
  * The record is removed before a load and written after it, so an interrupted load is never reused. */
 #include "bench/run/database.h"
 
+#include "bench/data/generate.h"
+#include "bench/support/clock.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-#include "bench/data/generate.h"
-#include "bench/support/clock.h"
 
 #define SAMPLE_SCALE 0.001
 

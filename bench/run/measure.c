@@ -2,10 +2,10 @@
  * Rounds go through all contenders, so a change in the machine's speed falls on them all alike. */
 #include "bench/run/measure.h"
 
+#include "bench/support/clock.h"
+
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "bench/support/clock.h"
 
 typedef struct {
     const bench_options *options;
@@ -25,6 +25,21 @@ static void expand_unlimited(const bench_options *options, const bench_query *qu
 void bench_measured_sql(const bench_options *options, const bench_query *query, buffer *sql) {
     expand_unlimited(options, query, sql);
     bench_query_add_limit(query, sql);
+}
+
+winnow_status bench_explain(const bench_options *options, const bench_contender *contender, const bench_query *query,
+                            const char *explain_options, buffer *plan, winnow_error *err) {
+    BENCH_LOCAL_SESSION(session);
+    BENCH_TRY(bench_session_open(contender->database->engine, contender->database->path.text, BENCH_FOR_QUERIES,
+                                 options->threads, contender->mode, &session, err));
+    BENCH_LOCAL_BUFFER(sql);
+    buffer_format(&sql, "EXPLAIN (%s) ", explain_options);
+    bench_measured_sql(options, query, &sql);
+    BENCH_LOCAL_ANSWER(lines);
+    BENCH_TRY(bench_session_query(session, sql.data, &lines, NULL, err));
+    for (size_t line = 0; line < bench_answer_row_count(&lines); line++)
+        buffer_format(plan, "%s\n", bench_answer_text(&lines, line, 0));
+    return WINNOW_OK;
 }
 
 /* Waits a little for work that outlives a query, such as compiling, which would slow the next contender. */

@@ -42,5 +42,9 @@ winnow_status bench_measure(const bench_options *options, const bench_contenders
 /* Appends the statement that bench_measure runs. */
 void bench_measured_sql(const bench_options *options, const bench_query *query, buffer *sql);
 
+/* Appends the lines that EXPLAIN prints for it with these options. */
+winnow_status bench_explain(const bench_options *options, const bench_contender *contender, const bench_query *query,
+                            const char *explain_options, buffer *plan, winnow_error *err);
+
 /* Sorts the times, of which there must be one. */
 double bench_median(double *seconds, uint32_t count);

@@ -1,11 +1,11 @@
 /* The changes suite: what small commits, deletes and opening a file cost. Each engine runs the same statements on
  * tables of events, and all their answers must agree. */
-#include <sys/param.h>
-
 #include "bench/commands.h"
 #include "bench/run/measure.h"
 #include "bench/suite.h"
 #include "bench/support/clock.h"
+
+#include <sys/param.h>
 
 enum { COMMITS_PER_TURN = 500, VACUUMED_ROWS_PER_COMMIT = 40, SCANS_PER_RUN = 10, NAME_WIDTH = 40 };
 

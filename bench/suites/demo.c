@@ -1,10 +1,10 @@
 /* The demo command: what runtime filters save on the Star Schema Benchmark. */
 #include "bench/commands.h"
 
-#include <stdio.h>
-
 #include "bench/run/measure.h"
 #include "bench/suite.h"
+
+#include <stdio.h>
 
 #define SHOWN_QUERY "2.1"
 
@@ -13,22 +13,6 @@ enum { FILTERS_OFF, FILTERS_ON };
 typedef struct {
     double blocks, blocks_skipped, rows, rows_skipped, rows_filtered;
 } scan_totals;
-
-/* Appends the lines that EXPLAIN prints with these options. */
-static winnow_status explain(const bench_options *options, const bench_contender *contender, const bench_query *query,
-                             const char *explain_options, buffer *plan, winnow_error *err) {
-    BENCH_LOCAL_SESSION(session);
-    BENCH_TRY(bench_session_open(contender->database->engine, contender->database->path.text, BENCH_FOR_QUERIES,
-                                 options->threads, contender->mode, &session, err));
-    BENCH_LOCAL_BUFFER(sql);
-    buffer_format(&sql, "EXPLAIN (%s) ", explain_options);
-    bench_measured_sql(options, query, &sql);
-    BENCH_LOCAL_ANSWER(lines);
-    BENCH_TRY(bench_session_query(session, sql.data, &lines, NULL, err));
-    for (size_t line = 0; line < bench_answer_row_count(&lines); line++)
-        buffer_format(plan, "%s\n", bench_answer_text(&lines, line, 0));
-    return WINNOW_OK;
-}
 
 static bool read_total(const cJSON *plan, const char *name, double *total) {
     const cJSON *number = cJSON_GetObjectItem(cJSON_GetObjectItem(plan, "Totals"), name);
@@ -39,7 +23,7 @@ static bool read_total(const cJSON *plan, const char *name, double *total) {
 static winnow_status count_scans(const bench_options *options, const bench_contender *contender,
                                  const bench_query *query, scan_totals *totals, winnow_error *err) {
     BENCH_LOCAL_BUFFER(text);
-    BENCH_TRY(explain(options, contender, query, "ANALYZE, FORMAT json", &text, err));
+    BENCH_TRY(bench_explain(options, contender, query, "ANALYZE, FORMAT json", &text, err));
     cJSON *plan = cJSON_Parse(buffer_string(&text));
     const bool complete =
         read_total(plan, "Blocks", &totals->blocks) && read_total(plan, "Blocks Skipped", &totals->blocks_skipped) &&
@@ -85,7 +69,7 @@ winnow_status bench_demo(bench_suite *suite, winnow_error *err) {
     for (const bench_query *query = queries->items; query < queries->items + queries->count; query++) {
         BENCH_TRY(show_query(suite, &contenders, query, err));
         if (bench_query_is_chosen(query, SHOWN_QUERY))
-            BENCH_TRY(explain(options, &contenders.items[FILTERS_ON], query, "ANALYZE", &plan, err));
+            BENCH_TRY(bench_explain(options, &contenders.items[FILTERS_ON], query, "ANALYZE", &plan, err));
     }
     bench_sheet_summarize(&suite->report);
     bench_sheet_note(

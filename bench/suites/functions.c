@@ -1,12 +1,12 @@
 /* The functions workload: user functions beside what they stand for, and beside PostgreSQL running the same ones. */
 #include "bench/commands.h"
 
-#include <libpq-fe.h>
-#include <math.h>
-
 #include "bench/run/measure.h"
 #include "bench/suite.h"
 #include "bench/support/clock.h"
+
+#include <libpq-fe.h>
+#include <math.h>
 
 enum { NAME_WIDTH = 26 };
 

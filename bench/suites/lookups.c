@@ -1,14 +1,14 @@
 /* The lookups suite: rows by key, prepared and not, and joins of a growing number of keys into a large table.
  * The table's primary key is scattered, so that only an index finds it; `place` is its sort order, and `owner` has a
  * plain index with four rows to a key. Every answer is compared with the first that was given to the same question. */
-#include <inttypes.h>
-#include <math.h>
-#include <sys/param.h>
-
 #include "bench/commands.h"
 #include "bench/run/measure.h"
 #include "bench/suite.h"
 #include "bench/support/random.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
 
 enum { ROWS_PER_SCALE = 6000000, MOST_OUTER_ROWS = 10000000, KEY_COUNT = 2000, NAME_WIDTH = 20 };
 

@@ -1,11 +1,11 @@
 /* The suites that load a dataset and run a list of queries on it: the workload's, or the user's own. */
 #include "bench/commands.h"
 
-#include <dirent.h>
-#include <stdlib.h>
-
 #include "bench/engines/worker.h"
 #include "bench/run/comparison.h"
+
+#include <dirent.h>
+#include <stdlib.h>
 
 #define SUFFIX ".sql"
 

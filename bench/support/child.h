@@ -1,10 +1,10 @@
 /* Another program, which reads and writes one socket. */
 #pragma once
 
+#include "bench/support/status.h"
+
 #include <stdio.h>
 #include <sys/types.h>
-
-#include "bench/support/status.h"
 
 /* A zeroed one is not running. */
 typedef struct {

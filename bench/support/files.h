@@ -1,9 +1,9 @@
 /* Paths, folders and whole files. */
 #pragma once
 
-#include <limits.h>
-
 #include "bench/support/status.h"
+
+#include <limits.h>
 
 typedef struct {
     char text[PATH_MAX];

@@ -1,11 +1,11 @@
 /* Worker threads that build pieces at once and take turns to deliver them. */
 #include "bench/support/parallel.h"
 
+#include "bench/support/progress.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
-
-#include "bench/support/progress.h"
 
 typedef struct {
     bench_pieces pieces;

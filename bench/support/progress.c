@@ -1,13 +1,13 @@
 /* A thread repaints the line, with nothing but carriage returns and spaces, so that any terminal will do. */
 #include "bench/support/progress.h"
 
+#include "bench/support/clock.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-#include "bench/support/clock.h"
 
 enum { BAR_WIDTH = 20, LINE_WIDTH = 79 };
 

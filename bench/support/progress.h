@@ -1,9 +1,9 @@
 /* A line on standard error that says what is taking time. It is drawn only on a terminal, and erased at the end. */
 #pragma once
 
-#include <pthread.h>
-
 #include "bench/support/status.h"
+
+#include <pthread.h>
 
 /* The share that is done, or a negative number while that is unknown. It is called from another thread. */
 typedef double bench_share_done(void *context);

@@ -1,10 +1,10 @@
 /* The program's temporary folder, which can hold gigabytes and so is removed even when a signal ends the program. */
 #pragma once
 
+#include "bench/support/files.h"
+
 #include <pthread.h>
 #include <signal.h>
-
-#include "bench/support/files.h"
 
 typedef struct {
     bench_path folder;

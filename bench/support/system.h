@@ -1,9 +1,9 @@
 /* What the system says of the machine, of a process and of this program. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "bench/support/status.h"
+
+#include <sys/types.h>
 
 /* Appends the value on the first line of a file in /proc that starts with the name, if there is one. */
 void bench_system_value(const char *path, const char *name, buffer *value);

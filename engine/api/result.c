@@ -1,6 +1,6 @@
 /* Describing and fetching the outcome of a statement. */
+#include "core/bits.h"
 #include "core/value_text.h"
-#include "core/widen.h"
 #include "engine/api/handles.h"
 
 static_assert(sizeof(winnow_int128) == sizeof(wn_int128), "batches hand out the engine's own arrays");

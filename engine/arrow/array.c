@@ -2,10 +2,10 @@
  * A dictionary is read only where an index points, since each batch may bring a large one. */
 #include "engine/arrow/array.h"
 
+#include "core/bits.h"
 #include "core/values/bytes.h"
 #include "core/values/calendar.h"
 #include "core/values/number.h"
-#include "core/widen.h"
 #include "engine/arrow/nodes.h"
 
 enum { LONGEST_INLINE_VIEW = 12, FIRST_VIEW_BUFFER = 2 };

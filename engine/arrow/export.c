@@ -1,6 +1,8 @@
 /* Each worker converts whole columns. */
 #include "engine/arrow/export.h"
 
+#include "core/bits.h"
+#include "core/texts.h"
 #include "core/values/bytes.h"
 #include "core/values/calendar.h"
 #include "core/widen.h"

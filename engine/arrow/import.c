@@ -1,8 +1,8 @@
 /* Holds a stream's batches until their rows are dropped. A read may span several. */
 #include "engine/arrow/import.h"
 
+#include "core/bits.h"
 #include "core/utf8_check.h"
-#include "core/widen.h"
 #include "engine/arrow/array.h"
 
 enum { MOST_ROWS = 16384, ARRAY_OVERHEAD_BYTES = 512 };

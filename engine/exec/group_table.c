@@ -132,8 +132,8 @@ static inline bool has_key(const wn_group_layout *layout, const uint64_t *row, k
 }
 
 /* Gives the group's row, which is not yet filled in if it is new. The hash of a single word settles equality. */
-__attribute__((always_inline)) static inline uint64_t *find_row(wn_group_table *table, const wn_group_layout *layout,
-                                                                uint64_t hash, key_source key, bool *is_new) {
+WN_INLINE uint64_t *find_row(wn_group_table *table, const wn_group_layout *layout, uint64_t hash, key_source key,
+                             bool *is_new) {
     const uint32_t mask = slot_mask(table);
     const uint32_t salt = salt_of(hash, mask);
     const bool hash_is_key = layout->key_words == 1 && layout->key_texts == 0;

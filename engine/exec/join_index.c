@@ -2,8 +2,8 @@
  * then within each. No step needs an atomic operation. */
 #include "engine/exec/join_index.h"
 
+#include "core/bits.h"
 #include "core/order.h"
-#include "core/widen.h"
 
 #include <stdatomic.h>
 

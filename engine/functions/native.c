@@ -1,9 +1,9 @@
 /* Calls a C function with the public API's columns. Its results are checked, since plans rely on the types' bounds. */
 #include "engine/functions/runtime.h"
 
+#include "core/bits.h"
 #include "core/utf8_check.h"
 #include "core/value_text.h"
-#include "core/widen.h"
 
 static winnow_column column_of(const wn_batch_call *call, const wn_vector *argument) {
     const bool has_null = wn_bits_count_clear(argument->validity, call->row_count) > 0;

@@ -2,14 +2,13 @@
  * gathered from the pieces, and encoded, by one worker. */
 #include "engine/statements/arranger.h"
 
+#include "core/interrupt.h"
+#include "core/memory_pressure.h"
 #include "engine/exec/chunks.h"
 #include "engine/sort.h"
 #include "engine/statements/held_columns.h"
 #include "engine/statements/router.h"
 #include "engine/statements/staging.h"
-
-#include "core/interrupt.h"
-#include "core/memory_pressure.h"
 #include "storage/layout.h"
 #include "storage/medium/buffer.h"
 
@@ -145,8 +144,6 @@ static winnow_status hold_rows(const wn_arranger *self, wn_arena *arena, const w
     return WINNOW_OK;
 }
 
-static void release_arena(void *arena) { wn_arena_destroy(arena); }
-
 static winnow_status open_batch(wn_arranger *self, winnow_error *err) {
     if (self->open) return WINNOW_OK;
     batch *opened;
@@ -164,7 +161,7 @@ static winnow_status join_batch(wn_arranger *self, wn_arena *arena, piece held, 
         return WINNOW_ERROR;
     }
     batch *open = self->open;
-    WN_TRY(wn_arena_adopt(open->arena, arena, release_arena, err));
+    WN_TRY(wn_arena_adopt_child(open->arena, arena, err));
     WN_PUSH(open->pieces, open->arena, err, held);
     open->row_count += held.chunk->count;
     open->size_bytes += size_bytes;

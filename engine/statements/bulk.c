@@ -3,6 +3,7 @@
 #include "engine/statements/bulk.h"
 
 #include "core/admit.h"
+#include "core/bits.h"
 #include "core/widen.h"
 #include "engine/functions/runtime.h"
 #include "engine/statements/append.h"

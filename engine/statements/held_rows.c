@@ -1,7 +1,9 @@
 /* Each piece becomes one run of bytes: for each column its validity, its values, and the bytes of its texts. */
 #include "engine/statements/held_rows.h"
 
+#include "core/bits.h"
 #include "core/memory_pressure.h"
+#include "core/texts.h"
 #include "core/widen.h"
 #include "storage/medium/buffer.h"
 

@@ -1,6 +1,8 @@
 /* Rows so wide that they would pass the buffer's share of memory make fewer, and then smaller, row groups. */
 #include "engine/statements/row_buffer.h"
 
+#include "core/bits.h"
+#include "core/texts.h"
 #include "core/widen.h"
 #include "storage/medium/buffer.h"
 

@@ -99,7 +99,7 @@ static winnow_status vacuum(wn_run *run, winnow_error *err) {
     /* The statement's own snapshot would pin the space that it is to give back. */
     wn_arena_reset(run->plan_arena);
     wn_run_set_tag(run, "VACUUM");
-    return wn_store_vacuum(session->stores.main, NULL, options_for(session, WRITES_MAIN), err);
+    return wn_store_vacuum(session->stores.main, options_for(session, WRITES_MAIN), err);
 }
 
 static winnow_status dispatch(wn_run *run, const wn_statement *statement, winnow_error *err) {

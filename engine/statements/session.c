@@ -35,7 +35,7 @@ winnow_status wn_run_return_text(wn_run *run, const char *const *column_names, u
         WN_TRY(wn_vector_create(run->plan_arena, WN_TYPE(WINNOW_TEXT), row_count, &vectors[column], err));
         for (size_t row = 0; row < row_count; row++) {
             const char *cell = cells[row * column_count + column];
-            wn_vector_set(&vectors[column], row, (wn_datum){.value.text = {cell, strlen(cell)}});
+            wn_vector_set(&vectors[column], row, (wn_datum){.value.text = wn_text_of(cell)});
         }
     }
     run->outcome.returns_rows = true;

@@ -2,7 +2,9 @@
  * workers. The rows of the others are deleted at the end, and appended with the rest of their columns. */
 #include "engine/statements/update_in_place.h"
 
+#include "core/bits.h"
 #include "core/memory_pressure.h"
+#include "core/texts.h"
 #include "core/widen.h"
 #include "engine/statements/piece_adder.h"
 #include "storage/layout.h"

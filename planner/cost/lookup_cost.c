@@ -50,7 +50,7 @@ static double batches_per_key(const wn_table *table, const wn_table_column *colu
         const wn_int128 key = (tried.min >> 1) + (tried.max >> 1) + (tried.min & 1);
         for (const wn_block *block = column->blocks; block < column->blocks + table->row_group_count; block++) {
             if (block->synopsis.range.min > key || block->synopsis.range.max < key) continue;
-            batches += block->is_clustered ? 1 : (block->synopsis.row_count + WN_BATCH_ROWS - 1) / WN_BATCH_ROWS;
+            batches += block->is_clustered ? 1 : wn_batch_count(block->synopsis.row_count);
         }
     }
     return fmax(1, (double)batches / (double)TRIED_KEYS);

@@ -36,8 +36,6 @@ static bool is_column(const wn_expr *expr, wn_column_id column) {
     return wn_expr_is_column(is_relabelled ? expr->arguments[0] : expr, column);
 }
 
-static bool reads_nothing(const wn_expr *expr, const wn_plan *scan) { return !wn_expr_reads(expr, scan); }
-
 /* From the join, or else from a predicate that fixes the column, which is then tested as well. */
 static bool find_key(const facing_join *join, uint32_t index, wn_join_key *found, bool *is_joined) {
     const wn_column_id column = join->scan->as.scan.first_column + index;
@@ -50,7 +48,7 @@ static bool find_key(const facing_join *join, uint32_t index, wn_join_key *found
     WN_EACH(predicate, join->scan->as.scan.predicates) {
         if (!wn_expr_is_comparison(*predicate, WN_EQUAL) || wn_expr_can_fail(*predicate)) continue;
         *found = (wn_join_key){(*predicate)->arguments[1], (*predicate)->arguments[0]};
-        if (is_column(found->right, column) && reads_nothing(found->left, join->scan) &&
+        if (is_column(found->right, column) && !wn_expr_reads(found->left, join->scan) &&
             found->left->type.scale == found->right->type.scale)
             return true;
     }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/widen.h"
+#include "core/bits.h"
 #include "storage/medium/medium.h"
 #include "storage/table.h"
 

@@ -1,7 +1,8 @@
 /* Finds the sections of a block, and turns its streams back into values. */
 #include "storage/blocks/reader.h"
 
-#include "core/widen.h"
+#include "core/bits.h"
+#include "core/texts.h"
 #include "storage/blocks/kernels.h"
 #include "storage/table_backend.h"
 

@@ -1,10 +1,10 @@
 /* Totals are known by their label alone, so that "Total Energies" is data. */
 #include "storage/csv/doubts.h"
 
+#include "core/values/scanner.h"
 #include "storage/files/notice.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 void wn_csv_doubts_merge(wn_csv_doubts *doubts, const wn_csv_doubts *other) {
     for (size_t kind = 0; kind < WN_DOUBT_COUNT; kind++) {
@@ -51,9 +51,8 @@ bool wn_csv_is_totals_row(const wn_csv_dialect *dialect, wn_text line) {
     const char *end = memchr(start, dialect->delimiter, (size_t)(line_end - start));
     if (!end) return false;
     while (end > start && (end[-1] == dialect->quote || end[-1] == ' ' || end[-1] == ':')) end--;
-    const size_t size = (size_t)(end - start);
     for (size_t i = 0; i < WN_COUNT_OF(labels); i++) {
-        if (size == strlen(labels[i]) && strncasecmp(start, labels[i], size) == 0) return true;
+        if (wn_text_is_word(wn_text_between(start, end), labels[i])) return true;
     }
     return false;
 }

@@ -1,8 +1,9 @@
 /* Hints only ever suggest. They spell options as COPY does; read_csv has the same ones. */
 #include "storage/csv/hints.h"
 
+#include "core/values/scanner.h"
+
 #include <stdio.h>
-#include <strings.h>
 #include <utf8proc.h>
 
 wn_csv_shown_text wn_csv_excerpt(wn_text text) {
@@ -57,16 +58,12 @@ void wn_csv_hint_at_quote(winnow_error *err) {
     add_hint(err, "if quotes are ordinary characters in this file, set the option QUOTE to ''");
 }
 
-static bool equals_ignoring_case(wn_text text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 bool wn_csv_may_mean_null(wn_text text, wn_text null_text) {
     static const char *const null_spellings[] = {"", "\\N", "null", "NA", "N/A", "#N/A", "none", "nil", "-"};
     for (size_t i = 0; i < WN_COUNT_OF(null_spellings); i++) {
-        if (equals_ignoring_case(text, null_spellings[i])) return true;
+        if (wn_text_is_word(text, null_spellings[i])) return true;
     }
-    return equals_ignoring_case(text, null_text.data);
+    return wn_text_is_word(text, null_text.data);
 }
 
 void wn_csv_hint_at_value(const wn_csv_dialect *dialect, const char *column, wn_text raw, bool is_first_row,
@@ -91,7 +88,7 @@ void wn_csv_hint_at_value(const wn_csv_dialect *dialect, const char *column, wn_
     }
     if (is_first_row && (raw.size == 0 || !strchr("0123456789+-.", raw.data[0]))) {
         add_hint(err, "if this line is a header, add HEADER true");
-    } else if (equals_ignoring_case(raw, column)) {
+    } else if (wn_text_is_word(raw, column)) {
         add_hint(err, "this line looks like a header, and HEADER true skips only the file's first row");
     } else if (!dialect->is_csv && raw.size && raw.data[0] == '"') {
         add_hint(err, "quotes need FORMAT csv");

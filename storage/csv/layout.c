@@ -123,7 +123,7 @@ static bool is_header(const wn_csv_sample *table, uint32_t index) {
     return (row->filled_count && !has_value(table, row)) || labels_values(table, index);
 }
 
-/* Without a header to say so, a last column that is always empty is only taken for none in files like TPC-H's. */
+/* Without a header to say so, a last column that is always empty is only taken for none between vertical bars. */
 static uint32_t count_fields(const wn_csv_sample *table, uint32_t first_row, bool has_header) {
     const uint32_t width = table->rows[first_row].field_count;
     bool has_trailing_delimiter = width > 1 && (has_header || table->dialect.delimiter == '|');

@@ -2,6 +2,7 @@
  * those that are still being read. */
 #include "storage/csv/survey.h"
 
+#include "core/file_io.h"
 #include "core/memory_pressure.h"
 #include "storage/csv/parser.h"
 #include "storage/medium/header.h"
@@ -251,16 +252,12 @@ static winnow_status read_again(const char *path, const wn_csv_extent *extent, c
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return wn_fail_file("open file", path, err);
     text[extent->size_bytes - 1] = '\n'; /* The file may lack its last line end. */
-    size_t size = 0;
-    ssize_t result = 1;
-    while (result > 0 && size < extent->size_bytes) {
-        result = pread(descriptor, text + size, extent->size_bytes - size, (off_t)(extent->offset + size));
-        size += (size_t)WN_MAX(result, 0);
-    }
-    const winnow_status status = result < 0 ? wn_fail_file("read", path, err) : WINNOW_OK;
+    const ssize_t size = wn_read_at(descriptor, extent->offset, text, extent->size_bytes);
+    const winnow_status status = size < 0 ? wn_fail_file("read", path, err) : WINNOW_OK;
     close(descriptor);
     WN_TRY(status);
-    if (size + 1 >= extent->size_bytes && wn_checksum(text, extent->size_bytes) == extent->hash) return WINNOW_OK;
+    if ((size_t)size + 1 >= extent->size_bytes && wn_checksum(text, extent->size_bytes) == extent->hash)
+        return WINNOW_OK;
     return wn_fail(err, "55000", WN_NO_POSITION, "file \"%s\" changed while it was being read", path);
 }
 

@@ -5,6 +5,7 @@
 #include "core/order.h"
 #include "storage/csv/columns.h"
 #include "storage/csv/parser.h"
+#include "storage/synopsis_key.h"
 #include "storage/table_backend.h"
 
 #include <math.h>
@@ -206,9 +207,7 @@ static wn_synopsis synopsis_of(const wn_csv_placement *placement, wn_type type, 
     wn_synopsis synopsis = {WN_MAX(row_count, 2), placement->may_be_null, placement->range};
     if (placement->field != WN_CSV_NO_FIELD) return synopsis;
     if (placement->constant.is_null) return (wn_synopsis){row_count, row_count, WN_EMPTY_RANGE};
-    const wn_layout layout = wn_type_layout(type);
-    const wn_value value = placement->constant.value;
-    const wn_int128 key = layout == WN_LAYOUT_TEXT ? wn_text_prefix_key(value.text) : wn_order_key(layout, value);
+    const wn_int128 key = wn_synopsis_key(wn_type_layout(type), placement->constant.value);
     return (wn_synopsis){row_count, 0, {key, key}};
 }
 

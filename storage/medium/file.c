@@ -2,7 +2,7 @@
 #include "storage/medium/file.h"
 
 #include "core/clock.h"
-
+#include "core/file_io.h"
 #include "core/host.h"
 
 #include <errno.h>
@@ -155,14 +155,7 @@ winnow_status wn_file_size(const wn_file *file, uint64_t *size_bytes, winnow_err
 
 winnow_status wn_file_write(const wn_file *file, uint64_t offset, const void *data, size_t size_bytes,
                             winnow_error *err) {
-    if (!wn_host_allows_file_size(offset + size_bytes)) return fail_call(file, "write to", err);
-    for (size_t done = 0; done < size_bytes;) {
-        const ssize_t written =
-            pwrite(file->descriptor, (const char *)data + done, size_bytes - done, (off_t)(offset + done));
-        if (written >= 0) done += (size_t)written;
-        else if (errno != EINTR) return fail_call(file, "write to", err);
-    }
-    return WINNOW_OK;
+    return wn_write_at(file->descriptor, offset, data, size_bytes) ? WINNOW_OK : fail_call(file, "write to", err);
 }
 
 winnow_status wn_file_resize(const wn_file *file, uint64_t size_bytes, winnow_error *err) {

@@ -4,6 +4,7 @@
 #include "core/order.h"
 #include "storage/parquet/codes.h"
 #include "storage/parquet/widening.h"
+#include "storage/synopsis_key.h"
 
 #include <math.h>
 
@@ -28,9 +29,7 @@ wn_synopsis wn_parquet_synopsis_of(const wn_parquet_column *column, const wn_par
 
 static wn_synopsis synopsis_of_constant(wn_type type, wn_datum constant) {
     if (constant.is_null) return synopsis_with((wn_parquet_bounds){.nulls = WN_NULLS_ALL});
-    const wn_layout layout = wn_type_layout(type);
-    const wn_int128 key =
-        layout == WN_LAYOUT_TEXT ? wn_text_prefix_key(constant.value.text) : wn_order_key(layout, constant.value);
+    const wn_int128 key = wn_synopsis_key(wn_type_layout(type), constant.value);
     return synopsis_with((wn_parquet_bounds){{key, key}});
 }
 

@@ -1,6 +1,7 @@
 /* Tells versions of a file apart, and reads their bytes. */
 #include "storage/parquet/file.h"
 
+#include "core/file_io.h"
 #include "storage/parquet/footer.h"
 
 #include <errno.h>
@@ -91,12 +92,9 @@ winnow_status wn_parquet_read(const wn_parquet_input *input, wn_file_span span, 
         return wn_fail_damaged(file, err, "it refers to bytes past its end");
     char *data;
     WN_NEW_RAW(data, span.size_bytes + WN_PARQUET_SLACK_BYTES, input->arena, err);
-    for (size_t done = 0; done < span.size_bytes;) {
-        const ssize_t size = pread(input->descriptor, data + done, span.size_bytes - done, (off_t)(span.offset + done));
-        if (size == 0) return wn_fail_damaged(file, err, "it ends too soon");
-        if (size < 0 && errno != EINTR) return wn_fail_file("read file", file->path, err);
-        if (size > 0) done += (size_t)size;
-    }
+    const ssize_t size = wn_read_at(input->descriptor, span.offset, data, span.size_bytes);
+    if (size < 0) return wn_fail_file("read file", file->path, err);
+    if ((size_t)size < span.size_bytes) return wn_fail_damaged(file, err, "it ends too soon");
     *bytes = (wn_text){data, span.size_bytes};
     return WINNOW_OK;
 }

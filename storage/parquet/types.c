@@ -2,6 +2,7 @@
 #include "storage/parquet/types.h"
 
 #include "core/order.h"
+#include "core/values/calendar.h"
 #include "core/values/number.h"
 
 #include <math.h>
@@ -142,7 +143,7 @@ static int64_t from_nanoseconds(int64_t nanoseconds) { return nanoseconds / 1000
 /* Wraps, which undoes the overflow of writers that add the Julian offset in 64 bits. */
 static int64_t from_int96(const uint8_t *stored) {
     const int64_t days = (int64_t)LOAD(i32, stored + 8) - JULIAN_DAY_OF_1970;
-    return (int64_t)((uint64_t)days * UINT64_C(86400000000) + (uint64_t)from_nanoseconds(LOAD(i64, stored)));
+    return (int64_t)((uint64_t)days * (uint64_t)WN_DAY + (uint64_t)from_nanoseconds(LOAD(i64, stored)));
 }
 
 wn_int128 wn_parquet_big_endian(wn_text bytes) {

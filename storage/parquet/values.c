@@ -2,6 +2,7 @@
 #include "storage/parquet/values.h"
 
 #include "core/utf8_check.h"
+#include "core/values/utf8.h"
 
 typedef struct {
     const uint8_t *bytes;
@@ -160,7 +161,7 @@ static winnow_status check_texts(const wn_page_decoder *decoder, stored_values s
     winnow_error *err = decoder->making->err;
     bool is_valid = wn_utf8_check((wn_text){(const char *)stored.bytes, stored.size_bytes}, err) == WINNOW_OK;
     for (uint32_t i = 0; i < count && !stored.are_apart; i++)
-        is_valid &= stored.spans[i].size == 0 || (stored.bytes[stored.spans[i].start] & 0xC0) != 0x80;
+        is_valid &= stored.spans[i].size == 0 || !wn_utf8_is_continuation((char)stored.bytes[stored.spans[i].start]);
     if (is_valid) return WINNOW_OK;
     return wn_fail(err, "22021", WN_NO_POSITION,
                    "column \"%s\" of Parquet file \"%s\" has text that is not valid UTF-8, or holds a NUL",

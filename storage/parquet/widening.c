@@ -1,6 +1,8 @@
 /* These are the conversions that UNION would make. */
 #include "storage/parquet/widening.h"
 
+#include "core/values/calendar.h"
+
 static int whole_digits(wn_type type) {
     if (type.id == WINNOW_DECIMAL) return type.precision - type.scale;
     return type.id == WINNOW_BIGINT ? 19 : type.id == WINNOW_INTEGER ? 10 : 5;
@@ -26,7 +28,7 @@ bool wn_widen_type(wn_type *type, wn_type other) {
 
 wn_widening wn_widening_between(wn_type from, wn_type to) {
     if (wn_type_is_float(to)) return (wn_widening){wn_power_of_ten(from.scale), !wn_type_is_float(from)};
-    if (from.id == WINNOW_DATE && wn_type_is_timestamp(to)) return (wn_widening){86400000000};
+    if (from.id == WINNOW_DATE && wn_type_is_timestamp(to)) return (wn_widening){WN_DAY};
     return (wn_widening){wn_power_of_ten((uint32_t)(to.scale - from.scale))};
 }
 

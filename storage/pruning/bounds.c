@@ -3,6 +3,7 @@
 
 #include "core/order.h"
 #include "core/program/integer.h"
+#include "storage/synopsis_key.h"
 
 #include <math.h>
 
@@ -52,7 +53,7 @@ static wn_bounds constant_bounds(const wn_prune_node *constant) {
     const wn_layout layout = wn_type_layout(constant->expr->type);
     const wn_value value = constant->as.constant->value;
     if (constant->as.constant->is_null) return (wn_bounds){WN_EMPTY_RANGE, true};
-    return (wn_bounds){point(layout == WN_LAYOUT_TEXT ? wn_text_prefix_key(value.text) : wn_order_key(layout, value))};
+    return (wn_bounds){point(wn_synopsis_key(layout, value))};
 }
 
 /* The ends of a range as values of the type. False for floats that may not be finite. */

@@ -2,7 +2,7 @@
 #include "storage/tables/rewrite.h"
 
 #include "core/settings.h"
-#include "core/widen.h"
+#include "core/texts.h"
 #include "storage/layout.h"
 #include "storage/tables/column.h"
 #include "storage/tables/indexing.h"

@@ -80,6 +80,8 @@ WRAP(wn_arena_create_child_in, winnow_status, wn_fail_memory(err),
      (wn_arena * parent, wn_memory *memory, wn_arena **child, winnow_error *err), parent, memory, child, err)
 WRAP(wn_arena_adopt, winnow_status, (release(resource), wn_fail_memory(err)),
      (wn_arena * arena, void *resource, void (*release)(void *), winnow_error *err), arena, resource, release, err)
+WRAP(wn_arena_adopt_child, winnow_status, (wn_arena_destroy(child), wn_fail_memory(err)),
+     (wn_arena * parent, wn_arena *child, winnow_error *err), parent, child, err)
 WRAP(wn_memory_acquire, void *, NULL, (wn_memory * memory, size_t *bytes), memory, bytes)
 WRAP(wn_memory_acquire_spare, void *, NULL, (wn_memory * memory, size_t *bytes), memory, bytes)
 WRAP(wn_memory_charge, bool, false, (wn_memory * memory, size_t bytes), memory, bytes)

@@ -129,7 +129,7 @@ static database keyed_database(bool in_file, uint32_t row_group_rows, uint64_t r
 
 static void vacuum(const database *db) {
     winnow_error err = {0};
-    OK(wn_store_vacuum(db->stores.main, NULL, (wn_transaction_options){.row_group_rows = db->row_group_rows}, &err));
+    OK(wn_store_vacuum(db->stores.main, (wn_transaction_options){.row_group_rows = db->row_group_rows}, &err));
 }
 
 /* One random delete or insert. False if it was a duplicate, which fails the transaction. */
