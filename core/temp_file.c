@@ -3,6 +3,7 @@
 
 #include "core/file_io.h"
 #include "core/host.h"
+#include "core/memory_pressure.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,6 +75,13 @@ winnow_status wn_temp_file_open(wn_temp_space *space, wn_temp_file *file, winnow
 void wn_temp_file_close(wn_temp_file *file) {
     close(file->descriptor);
     file->space->used_bytes -= file->size_bytes;
+}
+
+static void close_file(void *file) { wn_temp_file_close(file); }
+
+winnow_status wn_temp_file_open_in(wn_arena *arena, wn_temp_file *file, winnow_error *err) {
+    WN_TRY(wn_temp_file_open(wn_memory_temp_space(wn_arena_memory(arena)), file, err));
+    return wn_arena_adopt(arena, file, close_file, err);
 }
 
 winnow_status wn_temp_file_append(wn_temp_file *file, const void *data, size_t size_bytes, uint64_t *offset,

@@ -2,7 +2,7 @@
  * ends. Thread-safe. */
 #pragma once
 
-#include "core/error.h"
+#include "core/arena.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -28,6 +28,9 @@ typedef struct {
 
 winnow_status wn_temp_file_open(wn_temp_space *space, wn_temp_file *file, winnow_error *err);
 void wn_temp_file_close(wn_temp_file *file);
+
+/* Opens it in the space of the arena's memory. The arena closes it. */
+winnow_status wn_temp_file_open_in(wn_arena *arena, wn_temp_file *file, winnow_error *err);
 
 winnow_status wn_temp_file_append(wn_temp_file *file, const void *data, size_t size_bytes, uint64_t *offset,
                                   winnow_error *err);

@@ -142,8 +142,6 @@ static bool take_slice(surveyor *shared, uint32_t index, worker_state *own) {
     return is_taken;
 }
 
-static void close_spool(void *spool) { wn_temp_file_close(spool); }
-
 /* Gives NULL if the text is to go to the spool. */
 static winnow_status find_room(surveyor *shared, size_t size_bytes, char **room, winnow_error *err) {
     *room = NULL;
@@ -153,8 +151,7 @@ static winnow_status find_room(surveyor *shared, size_t size_bytes, char **room,
     } else if (!shared->survey->spool) {
         wn_temp_file *spool;
         WN_NEW(spool, 1, shared->arena, err);
-        WN_TRY(wn_temp_file_open(wn_memory_temp_space(shared->access->memory), spool, err));
-        WN_TRY(wn_arena_adopt(shared->arena, spool, close_spool, err));
+        WN_TRY(wn_temp_file_open_in(shared->arena, spool, err));
         shared->survey->spool = spool;
     }
     return WINNOW_OK;

@@ -203,7 +203,7 @@ typedef struct {
     remembered_entry *entries; /* Or NULL. */
 } column_cursor;
 
-static winnow_status open_cursors(const csv_writer *writer, const wn_segment *segment, wn_arena *arena,
+static winnow_status open_cursors(const csv_writer *writer, const wn_export_segment *segment, wn_arena *arena,
                                   column_cursor **cursors, winnow_error *err) {
     WN_NEW(*cursors, writer->columns.count, arena, err);
     for (uint32_t i = 0; i < writer->columns.count; i++) {
@@ -234,7 +234,7 @@ static inline winnow_status write_string(const csv_writer *writer, const column_
     return WINNOW_OK;
 }
 
-static winnow_status write_rows(const csv_writer *writer, const wn_segment *segment, remembered_date *dates,
+static winnow_status write_rows(const csv_writer *writer, const wn_export_segment *segment, remembered_date *dates,
                                 wn_buffer *buffer, winnow_error *err) {
     const wn_csv_dialect dialect = writer->dialect;
     column_cursor *cursors;
@@ -242,7 +242,7 @@ static winnow_status write_rows(const csv_writer *writer, const wn_segment *segm
     const column_cursor *end = cursors + writer->columns.count;
     char *out = (char *)buffer->data;
     for (uint32_t index = 0; index < segment->count; index++) {
-        const uint32_t row = wn_segment_row(segment, index);
+        const uint32_t row = wn_export_segment_row(segment, index);
         WN_TRY_ALLOC(out, make_room(writer, buffer, out, 0), err);
         for (const column_cursor *cursor = cursors; cursor < end; cursor++, *out++ = dialect.delimiter) {
             const column_writer *column = cursor->writer;
@@ -264,8 +264,8 @@ static winnow_status write_rows(const csv_writer *writer, const wn_segment *segm
     return WINNOW_OK;
 }
 
-static winnow_status encode(const wn_file_encoder *encoder, wn_arena *arena, const wn_segment *segment, uint32_t part,
-                            void **encoded, winnow_error *err) {
+static winnow_status encode(const wn_file_encoder *encoder, wn_arena *arena, const wn_export_segment *segment,
+                            uint32_t part, void **encoded, winnow_error *err) {
     (void)part;
     const csv_writer *writer = (const csv_writer *)encoder;
     wn_buffer buffer = {arena};

@@ -19,9 +19,9 @@ typedef struct {
     const wn_vector *vectors;
     uint32_t first, count;
     const uint32_t *positions; /* When set, the rows are positions[first] and on. */
-} wn_segment;
+} wn_export_segment;
 
-static inline uint32_t wn_segment_row(const wn_segment *segment, uint32_t index) {
+static inline uint32_t wn_export_segment_row(const wn_export_segment *segment, uint32_t index) {
     return segment->positions ? segment->positions[segment->first + index] : segment->first + index;
 }
 
@@ -34,7 +34,7 @@ typedef struct wn_file_encoder {
 
     winnow_status (*start)(struct wn_file_encoder *encoder, wn_new_file *file, void **state, winnow_error *err);
     /* The arena lasts until the part has been stored. */
-    winnow_status (*encode)(const struct wn_file_encoder *encoder, wn_arena *arena, const wn_segment *segment,
+    winnow_status (*encode)(const struct wn_file_encoder *encoder, wn_arena *arena, const wn_export_segment *segment,
                             uint32_t part, void **encoded, winnow_error *err);
     winnow_status (*store)(struct wn_file_encoder *encoder, void *state, wn_arena *arena, uint32_t part, void *encoded,
                            winnow_error *err);

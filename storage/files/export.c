@@ -16,7 +16,7 @@ enum { PARTITIONED_ROWS = 4 << 20, SEGMENTS_PER_WORKER_AT_ONCE = 16, FEWEST_SEGM
 enum { FEW_VALUES = 1 << 16, MOST_NANOSECONDS_ALONE = 3000000 };
 
 typedef struct {
-    wn_segment segment;
+    wn_export_segment segment;
     void *file_state;
 } job;
 

@@ -54,16 +54,16 @@ static bool from_lz4_raw(wn_text in, char *out, size_t out_bytes) {
     return LZ4_decompress_safe(in.data, out, (int)in.size, (int)out_bytes) == (int)out_bytes;
 }
 
-static uint32_t big_endian_size(wn_cursor *in) { return __builtin_bswap32((uint32_t)wn_cursor_number(in, 4)); }
+static uint32_t big_endian_size(wn_byte_cursor *in) { return __builtin_bswap32((uint32_t)wn_cursor_number(in, 4)); }
 
 /* Frames, each of its whole size and then blocks, each after its compressed size. */
-static bool from_hadoop_lz4(wn_cursor in, char *out, size_t out_bytes) {
+static bool from_hadoop_lz4(wn_byte_cursor in, char *out, size_t out_bytes) {
     while (wn_cursor_left(&in)) {
         size_t frame_bytes = big_endian_size(&in);
         if (frame_bytes > out_bytes) return false;
         out_bytes -= frame_bytes;
         while (frame_bytes) {
-            const wn_cursor block = wn_cursor_split(&in, big_endian_size(&in));
+            const wn_byte_cursor block = wn_cursor_split(&in, big_endian_size(&in));
             const int made =
                 LZ4_decompress_safe((const char *)block.next, out, (int)wn_cursor_left(&block), (int)frame_bytes);
             if (made <= 0) return false;

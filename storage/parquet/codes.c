@@ -80,15 +80,11 @@ static winnow_status map_rows(coder *c, uint32_t piece, uint32_t row_count, wn_p
 
 static winnow_status map_chunk(coder *c, const wn_parquet_chunk *chunk, uint32_t piece, wn_parquet_code_map *map) {
     *map = (wn_parquet_code_map){.range = WN_EMPTY_RANGE};
-    wn_cached *directory;
-    wn_cached *dictionary = NULL;
-    WN_TRY(wn_parquet_get_directory(chunk, &directory, c->err));
-    const wn_parquet_directory *pages = wn_part_value(directory);
-    winnow_status status = pages->is_all_coded ? wn_parquet_get_dictionary(chunk, pages, &dictionary, c->err)
-                                               : map_rows(c, piece, chunk->row_count, map);
-    if (dictionary) status = map_entries(c, wn_part_value(dictionary), map);
+    wn_cached *dictionary;
+    WN_TRY(wn_parquet_get_whole_dictionary(chunk, &dictionary, c->err));
+    if (!dictionary) return map_rows(c, piece, chunk->row_count, map);
+    const winnow_status status = map_entries(c, wn_part_value(dictionary), map);
     wn_part_release(chunk->file->home, &dictionary);
-    wn_part_release(chunk->file->home, &directory);
     return status;
 }
 

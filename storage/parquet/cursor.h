@@ -7,18 +7,20 @@
 typedef struct {
     const uint8_t *next, *end;
     bool is_broken;
-} wn_cursor;
+} wn_byte_cursor;
 
-static inline wn_cursor wn_cursor_over(const void *data, size_t size_bytes) {
-    return (wn_cursor){data, (const uint8_t *)data + size_bytes};
+static inline wn_byte_cursor wn_cursor_over(const void *data, size_t size_bytes) {
+    return (wn_byte_cursor){data, (const uint8_t *)data + size_bytes};
 }
 
-static inline size_t wn_cursor_left(const wn_cursor *cursor) { return (size_t)(cursor->end - cursor->next); }
+static inline size_t wn_cursor_left(const wn_byte_cursor *cursor) { return (size_t)(cursor->end - cursor->next); }
 
-static inline void wn_cursor_break(wn_cursor *cursor) { *cursor = (wn_cursor){cursor->end, cursor->end, true}; }
+static inline void wn_cursor_break(wn_byte_cursor *cursor) {
+    *cursor = (wn_byte_cursor){cursor->end, cursor->end, true};
+}
 
 /* NULL when there are fewer. */
-static inline const uint8_t *wn_cursor_take(wn_cursor *cursor, uint64_t size_bytes) {
+static inline const uint8_t *wn_cursor_take(wn_byte_cursor *cursor, uint64_t size_bytes) {
     if (size_bytes > wn_cursor_left(cursor)) {
         wn_cursor_break(cursor);
         return NULL;
@@ -28,14 +30,14 @@ static inline const uint8_t *wn_cursor_take(wn_cursor *cursor, uint64_t size_byt
 }
 
 /* Little-endian, of at most eight bytes. */
-static inline uint64_t wn_cursor_number(wn_cursor *cursor, size_t size_bytes) {
+static inline uint64_t wn_cursor_number(wn_byte_cursor *cursor, size_t size_bytes) {
     const uint8_t *bytes = wn_cursor_take(cursor, size_bytes);
     uint64_t number = 0;
     if (bytes) memcpy(&number, bytes, size_bytes);
     return number;
 }
 
-static inline uint64_t wn_cursor_varint(wn_cursor *cursor) {
+static inline uint64_t wn_cursor_varint(wn_byte_cursor *cursor) {
     if (cursor->next < cursor->end && *cursor->next < 0x80) return *cursor->next++;
     uint64_t number = 0;
     for (uint32_t shift = 0; shift < 64; shift += 7) {
@@ -47,13 +49,13 @@ static inline uint64_t wn_cursor_varint(wn_cursor *cursor) {
     return 0;
 }
 
-static inline int64_t wn_cursor_zigzag(wn_cursor *cursor) {
+static inline int64_t wn_cursor_zigzag(wn_byte_cursor *cursor) {
     const uint64_t number = wn_cursor_varint(cursor);
     return (int64_t)(number >> 1 ^ -(number & 1));
 }
 
 /* The next bytes, as a cursor of their own. */
-static inline wn_cursor wn_cursor_split(wn_cursor *cursor, uint64_t size_bytes) {
+static inline wn_byte_cursor wn_cursor_split(wn_byte_cursor *cursor, uint64_t size_bytes) {
     const uint8_t *bytes = wn_cursor_take(cursor, size_bytes);
     return bytes ? wn_cursor_over(bytes, size_bytes) : *cursor;
 }

@@ -10,11 +10,11 @@ enum { WN_SMALL_CODE_TABLE = 8 };
 
 typedef struct {
     /* The hybrid of runs and bit packing, to exactly `count` numbers of at most 32 bits. */
-    void (*decode_hybrid)(wn_cursor *in, uint32_t width, uint32_t count, uint32_t *out);
+    void (*decode_hybrid)(wn_byte_cursor *in, uint32_t width, uint32_t count, uint32_t *out);
     /* The same at width 1, into a cleared bitmap. Gives how many bits are set. */
-    uint32_t (*decode_bits)(wn_cursor *in, uint32_t count, uint64_t *bits);
+    uint32_t (*decode_bits)(wn_byte_cursor *in, uint32_t count, uint64_t *bits);
     /* DELTA_BINARY_PACKED, to numbers of 4 or 8 bytes. */
-    void (*decode_deltas)(wn_cursor *in, uint32_t size_bytes, uint32_t count, void *out);
+    void (*decode_deltas)(wn_byte_cursor *in, uint32_t size_bytes, uint32_t count, void *out);
     void (*unpack)(const uint8_t *bits, uint32_t width, uint32_t count, uint32_t *out);
     void (*join_streams)(const uint8_t *streams, uint32_t size_bytes, uint32_t count, uint8_t *out);
 

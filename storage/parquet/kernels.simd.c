@@ -38,7 +38,7 @@ typedef struct {
 } run;
 
 /* Cut to the numbers that are left, since writers may drop the padding of the last run. Empty at a fault. */
-WN_INLINE run take_run(wn_cursor *in, uint32_t width, uint32_t left) {
+WN_INLINE run take_run(wn_byte_cursor *in, uint32_t width, uint32_t left) {
     const uint64_t header = wn_cursor_varint(in);
     const uint64_t length = WN_MIN(header >> 1, left);
     run taken = {(uint32_t)length};
@@ -52,8 +52,8 @@ WN_INLINE run take_run(wn_cursor *in, uint32_t width, uint32_t left) {
     return in->is_broken ? (run){0} : taken;
 }
 
-static void decode_hybrid(wn_cursor *in, uint32_t width, uint32_t count, uint32_t *out) {
-    wn_cursor local = *in;
+static void decode_hybrid(wn_byte_cursor *in, uint32_t width, uint32_t count, uint32_t *out) {
+    wn_byte_cursor local = *in;
     for (uint32_t done = 0; done < count && !local.is_broken;) {
         const run taken = take_run(&local, width, count - done);
         if (taken.bits) unpack_inline(taken.bits, width, taken.count, out + done);
@@ -64,7 +64,7 @@ static void decode_hybrid(wn_cursor *in, uint32_t width, uint32_t count, uint32_
     *in = local;
 }
 
-static uint32_t decode_bits(wn_cursor *in, uint32_t count, uint64_t *bits) {
+static uint32_t decode_bits(wn_byte_cursor *in, uint32_t count, uint64_t *bits) {
     uint32_t set_count = 0;
     for (uint32_t done = 0; done < count && !in->is_broken;) {
         const run taken = take_run(in, 1, count - done);
@@ -104,7 +104,7 @@ WN_INLINE uint64_t add_miniblock(const uint8_t *bits, uint32_t width, uint32_t c
     return value;
 }
 
-WN_INLINE void decode_deltas_of(wn_cursor *in, uint32_t size_bytes, uint32_t count, char *out) {
+WN_INLINE void decode_deltas_of(wn_byte_cursor *in, uint32_t size_bytes, uint32_t count, char *out) {
     const uint64_t block_size = wn_cursor_varint(in);
     const uint64_t miniblock_count = wn_cursor_varint(in);
     const uint64_t stored_count = wn_cursor_varint(in);
@@ -130,7 +130,7 @@ WN_INLINE void decode_deltas_of(wn_cursor *in, uint32_t size_bytes, uint32_t cou
     }
 }
 
-static void decode_deltas(wn_cursor *in, uint32_t size_bytes, uint32_t count, void *out) {
+static void decode_deltas(wn_byte_cursor *in, uint32_t size_bytes, uint32_t count, void *out) {
     if (size_bytes == 4) decode_deltas_of(in, 4, count, out);
     else decode_deltas_of(in, 8, count, out);
 }

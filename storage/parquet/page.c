@@ -19,7 +19,7 @@ typedef struct {
     const wn_parquet_chunk *chunk;
     winnow_error *err;
     wn_parquet_page_header header;
-    wn_cursor stored; /* What follows the header. */
+    wn_byte_cursor stored; /* What follows the header. */
     wn_parquet_page *page;
     uint32_t value_count; /* Of rows that are not NULL. */
 } page_maker;
@@ -34,7 +34,7 @@ static winnow_status start(const wn_part_making *making, const wn_parquet_chunk 
     WN_TRY(wn_parquet_input_open(making->scratch, chunk->file, &input, m->err));
     WN_TRY(wn_parquet_read(input, span, &bytes, m->err));
     WN_TRY(wn_thrift_read(making->scratch, &wn_parquet_page_header_thrift, bytes, &m->header, &header_bytes, m->err));
-    wn_cursor rest = wn_cursor_over(bytes.data + header_bytes, bytes.size - header_bytes);
+    wn_byte_cursor rest = wn_cursor_over(bytes.data + header_bytes, bytes.size - header_bytes);
     m->stored = wn_cursor_split(&rest, (uint64_t)m->header.compressed_page_size);
     if (!header_bytes || rest.is_broken ||
         (uint64_t)m->header.uncompressed_page_size > WN_MAX(chunk->uncompressed_bytes, TRUSTED_PAGE_BYTES))
@@ -71,7 +71,7 @@ static uint32_t decode_reversed_bits(const uint8_t *bytes, uint32_t count, uint6
     return set_count;
 }
 
-static winnow_status read_levels(page_maker *m, wn_cursor levels, int32_t encoding) {
+static winnow_status read_levels(page_maker *m, wn_byte_cursor levels, int32_t encoding) {
     wn_parquet_page *page = m->page;
     const size_t word_count = page->row_count / 64 + 2;
     uint64_t *bits;
@@ -92,7 +92,7 @@ static winnow_status unwrap_v1(page_maker *m) {
     const int32_t encoding = m->header.data.definition_level_encoding;
     WN_TRY(decompress(m, m->chunk->codec, (size_t)m->header.uncompressed_page_size, m->header.data.encoding));
     if (!m->chunk->field->is_optional) return WINNOW_OK;
-    wn_cursor *in = &m->decoder.in;
+    wn_byte_cursor *in = &m->decoder.in;
     return read_levels(
         m, wn_cursor_split(in, encoding == WN_PARQUET_RLE ? wn_cursor_number(in, 4) : (m->page->row_count + 7) / 8),
         encoding);
@@ -101,7 +101,7 @@ static winnow_status unwrap_v1(page_maker *m) {
 static winnow_status unwrap_v2(page_maker *m) {
     const wn_parquet_data_page_header_v2 *header = &m->header.data_v2;
     wn_cursor_take(&m->stored, (uint64_t)header->repetition_levels_byte_length);
-    const wn_cursor levels = wn_cursor_split(&m->stored, (uint64_t)header->definition_levels_byte_length);
+    const wn_byte_cursor levels = wn_cursor_split(&m->stored, (uint64_t)header->definition_levels_byte_length);
     const int64_t size_bytes = (int64_t)m->header.uncompressed_page_size - header->repetition_levels_byte_length -
                                header->definition_levels_byte_length;
     if (m->stored.is_broken || size_bytes < 0)
@@ -199,7 +199,7 @@ static winnow_status keep_entries(const page_maker *m, const wn_parquet_page *di
 
 static winnow_status decode_indexes(page_maker *m, const wn_parquet_page *dictionary) {
     const wn_parquet_kernels *kernels = m->decoder.kernels;
-    wn_cursor *in = &m->decoder.in;
+    wn_byte_cursor *in = &m->decoder.in;
     const uint32_t width = (uint32_t)wn_cursor_number(in, 1);
     void *indexes;
     WN_TRY(wn_page_scratch(&m->decoder, m->value_count, 4, &indexes));
@@ -290,6 +290,16 @@ winnow_status wn_parquet_get_dictionary(const wn_parquet_chunk *chunk, const wn_
     static const wn_part_kind kind = {sizeof(wn_parquet_page), make_dictionary};
     return wn_part_get(chunk->file->home, wn_parquet_part_key(chunk, WN_PART_DICTIONARY), &kind,
                        &(page_request){chunk, directory}, part, err);
+}
+
+winnow_status wn_parquet_get_whole_dictionary(const wn_parquet_chunk *chunk, wn_cached **part, winnow_error *err) {
+    wn_cached *directory;
+    *part = NULL;
+    WN_TRY(wn_parquet_get_directory(chunk, &directory, err));
+    const wn_parquet_directory *pages = wn_part_value(directory);
+    const winnow_status status = pages->is_all_coded ? wn_parquet_get_dictionary(chunk, pages, part, err) : WINNOW_OK;
+    wn_part_release(chunk->file->home, &directory);
+    return status;
 }
 
 winnow_status wn_parquet_get_page(const wn_parquet_chunk *chunk, const wn_parquet_directory *directory, uint32_t number,

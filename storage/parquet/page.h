@@ -30,6 +30,8 @@ typedef struct {
 winnow_status wn_parquet_get_dictionary(const wn_parquet_chunk *chunk, const wn_parquet_directory *directory,
                                         wn_cached **part, winnow_error *err);
 
+/* The same if every page of the chunk refers to it, and otherwise NULL. */
+winnow_status wn_parquet_get_whole_dictionary(const wn_parquet_chunk *chunk, wn_cached **part, winnow_error *err);
 winnow_status wn_parquet_get_page(const wn_parquet_chunk *chunk, const wn_parquet_directory *directory, uint32_t number,
                                   wn_cached **part, winnow_error *err);
 

@@ -46,15 +46,10 @@ static winnow_status hash_entries(const wn_part_making *making, const wn_parquet
 }
 
 static winnow_status read_dictionary(const wn_part_making *making, const wn_parquet_chunk *chunk, filter *made) {
-    wn_cached *directory;
-    wn_cached *dictionary = NULL;
-    WN_TRY(wn_parquet_get_directory(chunk, &directory, making->err));
-    const wn_parquet_directory *pages = wn_part_value(directory);
-    winnow_status status =
-        pages->is_all_coded ? wn_parquet_get_dictionary(chunk, pages, &dictionary, making->err) : WINNOW_OK;
-    if (dictionary) status = hash_entries(making, wn_part_value(dictionary), made);
+    wn_cached *dictionary;
+    WN_TRY(wn_parquet_get_whole_dictionary(chunk, &dictionary, making->err));
+    const winnow_status status = dictionary ? hash_entries(making, wn_part_value(dictionary), made) : WINNOW_OK;
     wn_part_release(chunk->file->home, &dictionary);
-    wn_part_release(chunk->file->home, &directory);
     return status;
 }
 

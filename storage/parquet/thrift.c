@@ -2,6 +2,7 @@
 #include "storage/parquet/thrift.h"
 
 #include "storage/parquet/cursor.h"
+#include "storage/parquet/varint.h"
 
 /* Types on the wire. A boolean field's value is its type. */
 enum { STOP, TRUE_, FALSE_, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID };
@@ -27,20 +28,20 @@ static size_t item_bytes(const wn_thrift_field *field) {
 }
 
 typedef struct {
-    wn_cursor in;
+    wn_byte_cursor in;
     wn_arena *arena;
     bool lacks_memory;
 } reader;
 
 /* Gives the type, and moves *number on to the field's. */
-static uint32_t read_field_header(wn_cursor *in, uint64_t *number) {
+static uint32_t read_field_header(wn_byte_cursor *in, uint64_t *number) {
     const uint32_t byte = (uint32_t)wn_cursor_number(in, 1);
     if (byte >> 4) *number += byte >> 4;
     else if (byte) *number = (uint64_t)wn_cursor_zigzag(in);
     return byte & 15;
 }
 
-static uint32_t read_list_header(wn_cursor *in, uint64_t *count) {
+static uint32_t read_list_header(wn_byte_cursor *in, uint64_t *count) {
     const uint32_t byte = (uint32_t)wn_cursor_number(in, 1);
     *count = byte >> 4 == LONG_LIST ? wn_cursor_varint(in) : byte >> 4;
     if (*count > WN_MIN(wn_cursor_left(in), INT32_MAX)) wn_cursor_break(in);
@@ -49,9 +50,9 @@ static uint32_t read_list_header(wn_cursor *in, uint64_t *count) {
 
 static bool is_boolean(uint32_t type) { return type == TRUE_ || type == FALSE_; }
 
-static void skip(wn_cursor *in, uint32_t type, uint32_t depth);
+static void skip(wn_byte_cursor *in, uint32_t type, uint32_t depth);
 
-static void skip_struct(wn_cursor *in, uint32_t depth, int32_t *last_number) {
+static void skip_struct(wn_byte_cursor *in, uint32_t depth, int32_t *last_number) {
     uint64_t number = 0;
     for (uint32_t type; (type = read_field_header(in, &number)) != STOP;) {
         if (!is_boolean(type)) skip(in, type, depth + 1);
@@ -59,7 +60,7 @@ static void skip_struct(wn_cursor *in, uint32_t depth, int32_t *last_number) {
     if (last_number) *last_number = (int32_t)number;
 }
 
-static void skip(wn_cursor *in, uint32_t type, uint32_t depth) {
+static void skip(wn_byte_cursor *in, uint32_t type, uint32_t depth) {
     static const uint8_t fixed_bytes[16] = {[TRUE_] = 1, [FALSE_] = 1, [BYTE] = 1, [DOUBLE] = 8, [UUID] = 16};
     uint64_t count;
     if (depth > MAX_SKIPPED_DEPTH || type == STOP || type > UUID) {
@@ -92,7 +93,7 @@ static bool is_of_kind(uint32_t type, wn_thrift_kind kind) {
 static void read_struct(reader *r, const wn_thrift_struct *structure, void *value);
 
 static void read_item(reader *r, const wn_thrift_field *field, void *value) {
-    wn_cursor *in = &r->in;
+    wn_byte_cursor *in = &r->in;
     switch (field->kind) {
     case WN_THRIFT_UNUSED: WN_UNREACHABLE();
     case WN_THRIFT_BOOL: *(bool *)value = wn_cursor_number(in, 1) == TRUE_; return;
@@ -100,7 +101,7 @@ static void read_item(reader *r, const wn_thrift_field *field, void *value) {
     case WN_THRIFT_I32: *(int32_t *)value = (int32_t)wn_cursor_zigzag(in); return;
     case WN_THRIFT_I64: *(int64_t *)value = wn_cursor_zigzag(in); return;
     case WN_THRIFT_BINARY: {
-        const wn_cursor bytes = wn_cursor_split(in, wn_cursor_varint(in));
+        const wn_byte_cursor bytes = wn_cursor_split(in, wn_cursor_varint(in));
         *(wn_text *)value = (wn_text){(const char *)bytes.next, wn_cursor_left(&bytes)};
         return;
     }
@@ -184,13 +185,11 @@ static void write_bytes(writer *w, const void *data, size_t size_bytes) {
 static void write_byte(writer *w, uint64_t byte) { write_bytes(w, &(uint8_t){(uint8_t)byte}, 1); }
 
 static void write_varint(writer *w, uint64_t number) {
-    for (; number >= 0x80; number >>= 7) write_byte(w, number | 0x80);
-    write_byte(w, number);
+    uint8_t bytes[WN_VARINT_BYTES];
+    write_bytes(w, bytes, (size_t)(wn_varint_write(number, bytes) - bytes));
 }
 
-static void write_zigzag(writer *w, int64_t number) {
-    write_varint(w, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
-}
+static void write_zigzag(writer *w, int64_t number) { write_varint(w, wn_zigzag(number)); }
 
 static void write_field_header(writer *w, uint32_t previous, uint32_t number, uint32_t type) {
     const bool is_near = number - previous <= 15;

@@ -37,8 +37,8 @@ static winnow_status make_room(const wn_page_decoder *decoder, size_t size_bytes
 
 static winnow_status decode_booleans(wn_page_decoder *decoder, int32_t encoding, uint32_t count,
                                      stored_values *stored) {
-    wn_cursor *in = &decoder->in;
-    const wn_cursor section =
+    wn_byte_cursor *in = &decoder->in;
+    const wn_byte_cursor section =
         wn_cursor_split(in, encoding == WN_PARQUET_RLE ? wn_cursor_number(in, 4) : (count + 7) / 8);
     if (in->is_broken) return fail_malformed(decoder);
     void *numbers;

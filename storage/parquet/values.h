@@ -12,7 +12,7 @@ typedef struct {
     const wn_part_making *making;
     const wn_parquet_chunk *chunk;
     const wn_parquet_kernels *kernels;
-    wn_cursor in; /* May be written to. */
+    wn_byte_cursor in; /* May be written to. */
 } wn_page_decoder;
 
 /* Scratch memory for so many values, with the room that kernels need after them. */

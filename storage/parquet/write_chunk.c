@@ -1,8 +1,8 @@
 /* Pages are of version 1, and hold plain values, codes in a dictionary, or one of the delta encodings. */
 #include "storage/parquet/write_chunk.h"
 
+#include "core/bits.h"
 #include "core/interrupt.h"
-#include "core/widen.h"
 #include "storage/parquet/write_deltas.h"
 #include "storage/parquet/write_dictionary.h"
 
@@ -272,7 +272,8 @@ static winnow_status add_bloom_filter(chunk_writer *self, winnow_error *err) {
 }
 
 winnow_status wn_parquet_encode_chunk(wn_arena *arena, wn_parquet_chunk_options options, const wn_export_column *column,
-                                      const wn_segment *segment, wn_parquet_encoded_chunk *chunk, winnow_error *err) {
+                                      const wn_export_segment *segment, wn_parquet_encoded_chunk *chunk,
+                                      winnow_error *err) {
     chunk_writer self = {.codec = options.codec, .chunk = chunk};
     *chunk = (wn_parquet_encoded_chunk){{arena}, {arena}, {arena}};
     WN_TRY(wn_arena_create_child(arena, &self.scratch, err));

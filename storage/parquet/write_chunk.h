@@ -24,4 +24,5 @@ typedef struct {
 winnow_status wn_parquet_find_codec(const char *name, wn_parquet_codec_id *codec, winnow_error *err);
 
 winnow_status wn_parquet_encode_chunk(wn_arena *arena, wn_parquet_chunk_options options, const wn_export_column *column,
-                                      const wn_segment *segment, wn_parquet_encoded_chunk *chunk, winnow_error *err);
+                                      const wn_export_segment *segment, wn_parquet_encoded_chunk *chunk,
+                                      winnow_error *err);

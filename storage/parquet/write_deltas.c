@@ -1,8 +1,8 @@
 /* The values are close enough for no difference to overflow, in either width. */
 #include "storage/parquet/write_deltas.h"
 
-#include "core/widen.h"
-#include "storage/parquet/write_dictionary.h"
+#include "core/texts.h"
+#include "storage/parquet/varint.h"
 
 enum { BLOCK_VALUES = 128, MINIBLOCKS = 4, MINIBLOCK_VALUES = BLOCK_VALUES / MINIBLOCKS, BITS_PER_PLAIN_BYTE = 6 };
 enum { MOST_VALUES_PER_RISE = 16 };
@@ -24,10 +24,6 @@ bool wn_parquet_values_rise(const wn_parquet_values *values) {
         rise_count += values->words[i] > values->words[i - 1];
     }
     return rise_count >= values->value_count / MOST_VALUES_PER_RISE;
-}
-
-static uint8_t *write_signed(int64_t value, uint8_t *out) {
-    return wn_parquet_write_varint((uint64_t)value << 1 ^ (uint64_t)(value >> 63), out);
 }
 
 /* Packs numbers of at most 56 bits, each made of `joined` deltas. */
@@ -55,8 +51,8 @@ static uint8_t *write_miniblock(const uint64_t *deltas, uint8_t *width, uint8_t 
 }
 
 uint8_t *wn_parquet_write_deltas(const int64_t *words, uint32_t count, uint8_t *out) {
-    out = wn_parquet_write_varint(MINIBLOCKS, wn_parquet_write_varint(BLOCK_VALUES, out));
-    out = write_signed(count ? words[0] : 0, wn_parquet_write_varint(count, out));
+    out = wn_varint_write(MINIBLOCKS, wn_varint_write(BLOCK_VALUES, out));
+    out = wn_varint_write(wn_zigzag(count ? words[0] : 0), wn_varint_write(count, out));
     for (uint32_t first = 1; first < count; first += BLOCK_VALUES) {
         const uint32_t size = WN_MIN(count - first, BLOCK_VALUES);
         const int64_t *previous = words + first - 1;
@@ -64,7 +60,7 @@ uint8_t *wn_parquet_write_deltas(const int64_t *words, uint32_t count, uint8_t *
         int64_t least = INT64_MAX;
         for (uint32_t i = 0; i < size; i++) least = WN_MIN(least, previous[i + 1] - previous[i]);
         for (uint32_t i = 0; i < size; i++) deltas[i] = (uint64_t)(previous[i + 1] - previous[i] - least);
-        uint8_t *widths = memset(write_signed(least, out), 0, MINIBLOCKS);
+        uint8_t *widths = memset(wn_varint_write(wn_zigzag(least), out), 0, MINIBLOCKS);
         out = widths + MINIBLOCKS;
         for (uint32_t at = 0; at < size; at += MINIBLOCK_VALUES) out = write_miniblock(deltas + at, widths++, out);
     }

@@ -2,6 +2,7 @@
 #include "storage/parquet/write_dictionary.h"
 
 #include "core/order.h"
+#include "storage/parquet/varint.h"
 
 enum {
     MOST_ENTRIES = 1 << 16,
@@ -184,14 +185,8 @@ winnow_status wn_parquet_try_dictionary(wn_arena *arena, const wn_parquet_values
     return list_entries(&self, &coded->entries, err);
 }
 
-uint8_t *wn_parquet_write_varint(uint64_t value, uint8_t *out) {
-    for (; value >= 0x80; value >>= 7) *out++ = (uint8_t)(value | 0x80);
-    *out++ = (uint8_t)value;
-    return out;
-}
-
 uint8_t *wn_parquet_write_run_head(uint32_t count, bool is_packed, uint8_t *out) {
-    return wn_parquet_write_varint((uint64_t)count << 1 | is_packed, out);
+    return wn_varint_write((uint64_t)count << 1 | is_packed, out);
 }
 
 /* Eight codes fill as many bytes as each has bits. */

@@ -16,7 +16,5 @@ winnow_status wn_parquet_try_dictionary(wn_arena *arena, const wn_parquet_values
 enum { WN_PARQUET_CODES_SLACK_BYTES = 64 };
 uint8_t *wn_parquet_write_codes(const uint32_t *codes, uint32_t count, uint32_t code_bits, uint8_t *out);
 
-uint8_t *wn_parquet_write_varint(uint64_t value, uint8_t *out);
-
 /* The head of a run of that encoding. */
 uint8_t *wn_parquet_write_run_head(uint32_t count, bool is_packed, uint8_t *out);

@@ -77,17 +77,17 @@ wn_parquet_schema_element wn_parquet_element_for(const wn_export_column *column)
 }
 
 /* Leaves in `kept` the segment's rows that are not NULL. */
-static winnow_status drop_nulls(wn_arena *arena, const wn_vector *vector, const wn_segment *segment,
-                                wn_parquet_values *values, wn_segment *kept, winnow_error *err) {
+static winnow_status drop_nulls(wn_arena *arena, const wn_vector *vector, const wn_export_segment *segment,
+                                wn_parquet_values *values, wn_export_segment *kept, winnow_error *err) {
     *kept = *segment;
     if (!vector->validity) return WINNOW_OK;
     uint64_t *validity;
     uint32_t *positions;
     WN_NEW(validity, wn_padded_rows(segment->count) / 64, arena, err);
     WN_NEW_RAW(positions, (size_t)segment->count + 1, arena, err);
-    *kept = (wn_segment){segment->vectors, .positions = positions};
+    *kept = (wn_export_segment){segment->vectors, .positions = positions};
     for (uint32_t i = 0; i < segment->count; i++) {
-        const uint32_t row = wn_segment_row(segment, i);
+        const uint32_t row = wn_export_segment_row(segment, i);
         const bool is_valid = wn_bit_get(vector->validity, row);
         validity[i / 64] |= (uint64_t)is_valid << i % 64;
         positions[kept->count] = row;
@@ -97,19 +97,20 @@ static winnow_status drop_nulls(wn_arena *arena, const wn_vector *vector, const 
     return WINNOW_OK;
 }
 
-static void gather_words(wn_type type, const wn_vector *vector, wn_segment rows, int64_t *words) {
+static void gather_words(wn_type type, const wn_vector *vector, wn_export_segment rows, int64_t *words) {
     if (vector->layout == WN_LAYOUT_I32 && !rows.positions) {
         wn_vector_widen(vector, rows.first, rows.count, WN_LAYOUT_I64, words);
     } else if (vector->layout == WN_LAYOUT_I32) {
         for (uint32_t i = 0; i < rows.count; i++)
-            words[i] = ((const int32_t *)vector->values)[wn_segment_row(&rows, i)];
+            words[i] = ((const int32_t *)vector->values)[wn_export_segment_row(&rows, i)];
     } else if (type.id == WINNOW_REAL) {
         for (uint32_t i = 0; i < rows.count; i++)
-            words[i] = __builtin_bit_cast(int32_t, (float)((const double *)vector->values)[wn_segment_row(&rows, i)]);
+            words[i] =
+                __builtin_bit_cast(int32_t, (float)((const double *)vector->values)[wn_export_segment_row(&rows, i)]);
     } else {
         const size_t stride = wn_layout_bytes(vector->layout);
         for (uint32_t i = 0; i < rows.count; i++)
-            memcpy(&words[i], (const char *)vector->values + wn_segment_row(&rows, i) * stride, sizeof *words);
+            memcpy(&words[i], (const char *)vector->values + wn_export_segment_row(&rows, i) * stride, sizeof *words);
     }
 }
 
@@ -129,7 +130,7 @@ static winnow_status store_interval(const wn_export_column *column, wn_interval 
 }
 
 static winnow_status gather_strings(wn_arena *arena, const wn_export_column *column, const wn_vector *vector,
-                                    wn_segment rows, wn_parquet_values *values, winnow_error *err) {
+                                    wn_export_segment rows, wn_parquet_values *values, winnow_error *err) {
     wn_text *strings;
     char *bytes;
     WN_NEW_RAW(strings, rows.count, arena, err);
@@ -137,7 +138,7 @@ static winnow_status gather_strings(wn_arena *arena, const wn_export_column *col
     values->strings = strings;
     const uint64_t flipped_sign = column->type.id == WINNOW_UUID ? UINT64_C(1) << 63 : 0;
     for (uint32_t i = 0; i < rows.count; i++, bytes += values->width) {
-        const wn_value value = ((const wn_value *)vector->values)[wn_segment_row(&rows, i)];
+        const wn_value value = ((const wn_value *)vector->values)[wn_export_segment_row(&rows, i)];
         strings[i] = values->width ? (wn_text){bytes, values->width} : value.text;
         if (values->width == INTERVAL_BYTES) WN_TRY(store_interval(column, value.interval, bytes, err));
         if (values->width != WIDE_BYTES) continue;
@@ -148,11 +149,11 @@ static winnow_status gather_strings(wn_arena *arena, const wn_export_column *col
 }
 
 winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_parquet_kernels *kernels,
-                                       const wn_export_column *column, const wn_segment *segment,
+                                       const wn_export_column *column, const wn_export_segment *segment,
                                        wn_parquet_values *values, winnow_error *err) {
     const wn_vector *vector = &segment->vectors[column->vector];
     const storage stored = storage_of(column->type);
-    wn_segment rows;
+    wn_export_segment rows;
     *values = (wn_parquet_values){kernels, column->type, stored.physical, stored.width, segment->count};
     WN_TRY(drop_nulls(arena, vector, segment, values, &rows, err));
     values->value_count = rows.count;

@@ -22,7 +22,7 @@ typedef struct {
 } wn_parquet_values;
 
 winnow_status wn_parquet_values_gather(wn_arena *arena, const wn_parquet_kernels *kernels,
-                                       const wn_export_column *column, const wn_segment *segment,
+                                       const wn_export_column *column, const wn_export_segment *segment,
                                        wn_parquet_values *values, winnow_error *err);
 
 /* Without a length. */

@@ -33,8 +33,8 @@ static winnow_status start(wn_file_encoder *encoder, wn_new_file *file, void **s
     return wn_new_file_append(file, (wn_text){WN_PARQUET_MAGIC, sizeof WN_PARQUET_MAGIC - 1}, err);
 }
 
-static winnow_status encode(const wn_file_encoder *encoder, wn_arena *arena, const wn_segment *segment, uint32_t part,
-                            void **encoded, winnow_error *err) {
+static winnow_status encode(const wn_file_encoder *encoder, wn_arena *arena, const wn_export_segment *segment,
+                            uint32_t part, void **encoded, winnow_error *err) {
     const parquet_writer *writer = (const parquet_writer *)encoder;
     wn_parquet_encoded_chunk *chunk;
     WN_NEW(chunk, 1, arena, err);

@@ -1,8 +1,6 @@
 /* An extent is its rows as they are in memory, and then their texts in the same order. */
 #include "engine/exec/spill/group_file.h"
 
-#include "core/memory_pressure.h"
-
 static uint32_t owned_texts(const wn_group_layout *layout) { return layout->copies_text ? layout->key_texts : 0; }
 
 static size_t text_word(const wn_group_layout *layout, uint32_t text) {
@@ -16,16 +14,13 @@ size_t wn_group_text_bytes(const wn_group_layout *layout, const uint64_t *row) {
     return bytes;
 }
 
-static void close_file(void *file) { wn_temp_file_close(file); }
-
 winnow_status wn_group_file_create(wn_arena *arena, const wn_group_layout *layout, uint32_t partition_count,
                                    wn_group_file **file, winnow_error *err) {
     wn_group_file *created;
     WN_NEW(created, 1, arena, err);
     *created = (wn_group_file){layout, .arena = arena};
     WN_NEW(created->partitions, partition_count, arena, err);
-    WN_TRY(wn_temp_file_open(wn_memory_temp_space(wn_arena_memory(arena)), &created->file, err));
-    WN_TRY(wn_arena_adopt(arena, &created->file, close_file, err));
+    WN_TRY(wn_temp_file_open_in(arena, &created->file, err));
     *file = created;
     return WINNOW_OK;
 }

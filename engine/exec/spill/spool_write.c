@@ -1,18 +1,14 @@
 /* Workers pack and write blocks side by side; the lists keep their order. */
 #include "engine/exec/spill/spool.h"
 
+#include "core/order.h"
+#include "core/program/keys.h"
 #include "engine/exec/collect.h"
 #include "engine/exec/profiling.h"
 #include "engine/exec/relation_source.h"
 #include "engine/exec/spill/packing.h"
 
-#include "core/memory_pressure.h"
-#include "core/order.h"
-#include "core/program/keys.h"
-
 enum { FEWEST_PARTS = 64, MOST_PARTS = 1024, PARTS_PER_FIRST_PIECE = 4 };
-
-static void close_file(void *file) { wn_temp_file_close(file); }
 
 winnow_status wn_spool_create(wn_executor *executor, wn_arena *arena, wn_shape_list shapes, uint32_t part_count,
                               wn_spool **spool) {
@@ -20,9 +16,8 @@ winnow_status wn_spool_create(wn_executor *executor, wn_arena *arena, wn_shape_l
     WN_NEW(created, 1, arena, executor->err);
     *created = (wn_spool){executor, arena, shapes, .part_count = part_count};
     WN_NEW(created->parts, part_count, arena, executor->err);
-    WN_TRY(wn_temp_file_open(wn_memory_temp_space(wn_arena_memory(arena)), &created->file, executor->err));
     *spool = created;
-    return wn_arena_adopt(arena, &created->file, close_file, executor->err);
+    return wn_temp_file_open_in(arena, &created->file, executor->err);
 }
 
 uint32_t wn_spool_choose_parts(const wn_pieces *pieces, double estimated_rows) {
