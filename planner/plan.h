@@ -215,7 +215,7 @@ typedef struct {
     wn_window_kind kind;
     const wn_aggregate_function *aggregate;
     wn_expr_list arguments;
-    const wn_expr *filter;
+    const wn_expr *filter; /* Of an aggregate, or of a last_value over the rows up to the current one. */
     wn_frame_unit unit;
     wn_frame_bound start, end;
     wn_frame_exclusion exclusion;

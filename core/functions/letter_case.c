@@ -15,28 +15,41 @@ static bool is_word_character(utf8proc_int32_t code) {
     return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) || category == UTF8PROC_CATEGORY_ND;
 }
 
-static winnow_status change_characters(wn_call *call, wn_text text, letter_case wanted, wn_text *changed) {
-    wn_writer out = {call};
-    bool is_in_word = false;
-    for (size_t start = 0, end; start < text.size; start = end) {
-        end = wn_utf8_next(text, start);
-        utf8proc_int32_t code;
-        utf8proc_iterate((const uint8_t *)text.data + start, (utf8proc_ssize_t)(end - start), &code);
-        if (wanted == LOWER || is_in_word) code = utf8proc_tolower(code);
-        else if (code != SHARP_S) code = utf8proc_toupper(code);
-        is_in_word = wanted == INITIAL_CAPITALS && is_word_character(code);
-        uint8_t bytes[WN_LONGEST_CHARACTER];
-        wn_writer_add(&out, (wn_text){(const char *)bytes, (size_t)utf8proc_encode_char(code, bytes)});
-    }
-    return wn_writer_finish(&out, changed);
-}
-
 /* Flips the case of each of eight ASCII bytes that is one of the 26 letters from `first`. */
 static inline uint64_t flip_letters(uint64_t word, char first) {
     const uint64_t each_byte = WN_HIGH_BITS >> 7;
     const uint64_t from_first = word + each_byte * (uint64_t)(0x80 - first);
     const uint64_t past_last = from_first - each_byte * 26;
     return word ^ (from_first & ~past_last & WN_HIGH_BITS) >> 2;
+}
+
+/* A character grows by half at most, and runs of ASCII are stored a word at a time. */
+static winnow_status change_characters(wn_call *call, wn_text text, letter_case wanted, wn_text *changed) {
+    char *out;
+    WN_TRY(wn_call_allocate(call, text.size + text.size / 2 + sizeof(uint64_t), &out));
+    changed->data = out;
+    bool is_in_word = false;
+    for (size_t start = 0; start < text.size;) {
+        if (wanted != INITIAL_CAPITALS && (uint8_t)text.data[start] < 0x80) {
+            const bool has_word = text.size - start >= sizeof(uint64_t);
+            const uint64_t word = has_word ? wn_load_word(text.data + start) : (uint8_t)text.data[start] | 0x8000U;
+            const size_t run = (size_t)__builtin_ctzg(word & WN_HIGH_BITS, 64) / 8;
+            memcpy(out, &(uint64_t){flip_letters(word, wanted == LOWER ? 'A' : 'a')}, sizeof word);
+            out += run;
+            start += run;
+            continue;
+        }
+        const size_t end = wn_utf8_next(text, start);
+        utf8proc_int32_t code;
+        utf8proc_iterate((const uint8_t *)text.data + start, (utf8proc_ssize_t)(end - start), &code);
+        if (wanted == LOWER || is_in_word) code = utf8proc_tolower(code);
+        else if (code != SHARP_S) code = utf8proc_toupper(code);
+        is_in_word = wanted == INITIAL_CAPITALS && is_word_character(code);
+        out += utf8proc_encode_char(code, (uint8_t *)out);
+        start = end;
+    }
+    changed->size = (size_t)(out - changed->data);
+    return WINNOW_OK;
 }
 
 static winnow_status change_case(wn_call *call, wn_text text, letter_case wanted, wn_text *changed) {

@@ -105,11 +105,14 @@ winnow_status wn_uuid_parse(wn_text text, wn_value *value, winnow_error *err) {
 
 char *wn_uuid_write(char *out, wn_int128 uuid) {
     char bytes[WN_UUID_BYTES];
+    char digits[2 * WN_UUID_BYTES];
     wn_uuid_to_bytes(uuid, bytes);
-    static const uint8_t starts[] = {0, 4, 6, 8, 10, WN_UUID_BYTES};
+    wn_hex_write(digits, (wn_text){bytes, WN_UUID_BYTES});
+    static const uint8_t starts[] = {0, 8, 12, 16, 20, sizeof digits};
+#pragma clang loop unroll(full)
     for (size_t i = 0; i + 1 < WN_COUNT_OF(starts); i++) {
         if (i > 0) *out++ = '-';
-        out = wn_hex_write(out, (wn_text){bytes + starts[i], (size_t)(starts[i + 1] - starts[i])});
+        out = mempcpy(out, digits + starts[i], (size_t)(starts[i + 1] - starts[i]));
     }
     return out;
 }

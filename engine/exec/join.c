@@ -8,6 +8,7 @@
 #include "engine/exec/join_probe.h"
 #include "engine/exec/join_terms.h"
 #include "engine/exec/join_turn.h"
+#include "engine/exec/lateral_series.h"
 #include "engine/exec/operators.h"
 #include "engine/exec/profiling.h"
 #include "engine/exec/relation_source.h"
@@ -371,7 +372,7 @@ static winnow_status run_for_each_row(wn_executor *executor, const wn_plan *righ
 
 /* The right side's rows for all the left rows are joined back on the left row's number. */
 winnow_status wn_produce_apply(wn_executor *executor, const wn_plan *node, wn_pipeline **pipeline) {
-
+    if (wn_is_lateral_series(node)) return wn_produce_lateral_series(executor, node, pipeline);
     const wn_plan *left = node->inputs.items[0];
     wn_scope_runs runs = {.scope.columns = left->outputs};
     wn_join_build *build;

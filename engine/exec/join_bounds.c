@@ -42,9 +42,7 @@ static winnow_status make_constant(const wn_table_scan *scan, wn_type type, wn_d
 
 static winnow_status bound_by(const wn_join_build *build, const wn_table_scan *scan, const wn_expr *condition) {
     winnow_error *err = scan->pipeline->executor->err;
-    if (condition->kind != WN_EXPR_COMPARE || wn_expr_is_equality(condition) ||
-        wn_expr_is_comparison(condition, WN_NOT_EQUAL) || wn_expr_is_volatile(condition) ||
-        wn_expr_calls_user_function(condition))
+    if (!wn_expr_is_inequality(condition) || wn_expr_is_volatile(condition) || wn_expr_calls_user_function(condition))
         return WINNOW_OK;
     const bool is_mirrored = !wn_expr_reads(condition->arguments[0], scan->node);
     const wn_expr *probe = condition->arguments[is_mirrored];
@@ -61,7 +59,7 @@ static winnow_status bound_by(const wn_join_build *build, const wn_table_scan *s
     const wn_comparison comparison =
         is_mirrored ? wn_comparison_mirror(condition->as.comparison) : condition->as.comparison;
     const wn_layout layout = wn_type_layout(bound->type);
-    const int sign = comparison == WN_LESS || comparison == WN_LESS_EQUAL ? 1 : -1;
+    const int sign = wn_comparison_is_less(comparison) ? 1 : -1;
     const wn_expr *predicate;
     WN_TRY(make_constant(scan, bound->type, extreme_of(&values, build->relation.row_count, layout, sign), &bound));
     WN_TRY(wn_expr_compare(evaluation.arena, comparison, probe, bound, &predicate, err));

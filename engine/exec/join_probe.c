@@ -288,6 +288,31 @@ static winnow_status pair_with_partners(expander *state, winnow_error *err) {
     return flush_pairs(state, err);
 }
 
+static winnow_status pair_with_numbers(expander *state, winnow_error *err) {
+    const wn_machine *machine = state->outer->machine;
+    const uint32_t count = machine->rows->list(state->open_rows, wn_step_input(state->outer, state->step, FOUND_INPUT),
+                                               state->outer->count, 0);
+    const uint64_t *lasts = wn_step_input(state->outer, state->step, PLACE_INPUT);
+    uint64_t *numbers = wn_step_output(state->inner, state->step, RIGHT_ROWS_OUTPUT);
+    uint32_t *origins = state->inner->origins;
+    for (uint32_t n = 0; n < count; n++) {
+        const uint32_t row = state->open_rows[n];
+        bool has_more = true;
+        for (uint64_t next = 0; has_more && !machine->stopping;) {
+            const uint32_t first = state->pair_count;
+            const uint32_t end = first + (uint32_t)WN_MIN(lasts[row] - next, WN_BATCH_ROWS - 1 - first) + 1;
+            has_more = lasts[row] - next >= end - first;
+            for (size_t pair = first; pair < end; pair++) {
+                origins[pair] = row;
+                numbers[pair] = next++;
+            }
+            state->pair_count = end;
+            if (end == WN_BATCH_ROWS) WN_TRY(flush_pairs(state, err));
+        }
+    }
+    return flush_pairs(state, err);
+}
+
 static winnow_status pad_unmatched(expander *state, winnow_error *err) {
     const wn_frame *outer = state->outer;
     wn_frame *inner = state->inner;
@@ -316,6 +341,7 @@ static winnow_status expand(wn_frame *frame, const wn_step *step, winnow_error *
     memset(state->matched, 0, sizeof state->matched);
     memset(state->unknown, 0, sizeof state->unknown);
     WN_TRY(wn_frame_inner(frame, &state->inner, err));
+    if (state->expansion->is_numbering) return pair_with_numbers(state, err);
     WN_TRY(state->expansion->find_partners ? pair_with_partners(state, err) : pair_rows(state, err));
     switch (state->expansion->kind) {
     case WN_EXPAND_PADDED_PAIRS:
@@ -342,7 +368,8 @@ wn_register wn_begin_expansion(wn_builder *builder, const wn_expansion *expansio
     const uint32_t bound_count = expansion->ranges ? expansion->ranges->count : 0;
     for (uint32_t i = 0; i < bound_count; i++)
         inputs[FIRST_BOUND_INPUT + i] = wn_emit_join_bound(builder, &expansion->ranges->bounds[i]);
-    const wn_register right_rows = wn_new_register(builder, expansion->find_partners ? WN_LAYOUT_I64 : WN_LAYOUT_I32);
+    const wn_register right_rows =
+        wn_new_register(builder, expansion->find_partners || expansion->is_numbering ? WN_LAYOUT_I64 : WN_LAYOUT_I32);
     builder->active = builder->guard = wn_new_register(builder, WN_LAYOUT_MASK);
     wn_emit_step(builder, (wn_step){WN_STEP_EXPAND, .run = expand, .context = expansion, .inputs = inputs,
                                     .input_count = FIRST_BOUND_INPUT + bound_count, .has_effect = true,

@@ -37,6 +37,7 @@ typedef struct {
     winnow_status (*find_partners)(const void *context, uint32_t worker, uint32_t row, wn_row_ids *partners,
                                    winnow_error *err);
     const void *context;
+    bool is_numbering; /* Or the partners are the 64-bit numbers from 0 to the row's `place`. */
 } wn_expansion;
 
 /* For an index that is not unique: pairs each found row with its key's entries. Until wn_end_expansion, the builder

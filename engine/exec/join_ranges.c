@@ -13,10 +13,8 @@ enum { STRETCH_ENTRIES = 16, FEWEST_PARTNERS = 24, FEWEST_PROBE_ROWS = 16 };
 
 /* The bounds are evaluated for all rows, so they must not need the join's other conditions as a guard. */
 static bool as_bound(const wn_join_build *build, const wn_expr *condition, wn_join_bound *bound) {
-    if (condition->kind != WN_EXPR_COMPARE || wn_expr_needs_guard(condition)) return false;
-    const wn_comparison comparison = condition->as.comparison;
-    const bool is_less = comparison == WN_LESS || comparison == WN_LESS_EQUAL;
-    if (!is_less && comparison != WN_GREATER && comparison != WN_GREATER_EQUAL) return false;
+    if (!wn_expr_is_inequality(condition) || wn_expr_needs_guard(condition)) return false;
+    const bool is_less = wn_comparison_is_less(condition->as.comparison);
     for (uint32_t side = 0; side < 2; side++) {
         *bound = (wn_join_bound){condition->arguments[!side], condition->arguments[side], .is_upper = is_less == !side};
         if (wn_join_reads_only(build, bound->left, false) && wn_join_reads_only(build, bound->right, true)) return true;

@@ -70,11 +70,44 @@ static winnow_status pick_slice(void *context, uint32_t worker, uint32_t index, 
     return WINNOW_OK;
 }
 
+typedef struct {
+    const wn_window_job *job;
+    uint32_t *ends; /* By slice: one past the last position before it that passes the filter, or 0. */
+} carry;
+
+static winnow_status carry_slice(void *context, uint32_t worker, uint32_t index, winnow_error *err) {
+    (void)worker, (void)err;
+    const wn_window_job *job = ((const carry *)context)->job;
+    uint32_t end = ((const carry *)context)->ends[index];
+    for (wn_window_place at = wn_window_slice_start(job->order, index); at.position < at.end;
+         wn_window_advance(job->order, &at)) {
+        if (wn_window_operand_is_true(&job->filter, at.position)) end = at.position + 1;
+        const bool is_found = end > wn_window_partition(job->order, at).first;
+        wn_window_store(job, at.position, is_found ? value_at(job, end - 1) : (wn_datum){.is_null = true});
+    }
+    return WINNOW_OK;
+}
+
+/* Gives each row the value of the last one up to it that passes the filter. */
+static winnow_status carry_values(const wn_window_job *job, winnow_error *err) {
+    const uint32_t slice_count = wn_slice_count(job->order->row_count);
+    carry state = {job};
+    WN_NEW(state.ends, slice_count, job->scratch, err);
+    for (uint32_t index = 1; index < slice_count; index++) {
+        const wn_slice before = wn_slice_at(job->order->row_count, index - 1);
+        uint32_t end = before.end;
+        while (end > before.first && !wn_window_operand_is_true(&job->filter, end - 1)) end--;
+        state.ends[index] = end > before.first ? end : state.ends[index - 1];
+    }
+    return wn_parallel_for(job->workers, slice_count, carry_slice, &state, err);
+}
+
 winnow_status wn_window_navigate(wn_window_job *job, winnow_error *err) {
     const wn_vector *source = job->arguments[0].vector;
     const bool has_default = is_shift(job) && (job->arguments[2].vector || !job->arguments[2].constant.is_null);
     WN_TRY(
         wn_window_result_create(job, source && !has_default ? *source : wn_window_shape_of_type(job->type), true, err));
+    if (job->call->filter) return carry_values(job, err);
     return wn_parallel_for(job->workers, wn_slice_count(job->order->row_count),
                            is_shift(job) ? shift_slice : pick_slice, job, err);
 }

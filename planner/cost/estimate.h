@@ -95,6 +95,9 @@ winnow_status wn_estimate_node(const wn_estimator *estimator, wn_plan *plan);
 /* The part of that for scans, which runs their predicates on the table's sample. */
 winnow_status wn_estimate_scan(const wn_estimator *estimator, wn_plan *plan);
 
+/* As in wn_value_estimate. */
+double wn_column_spread(const wn_table *table, const wn_table_column *facts);
+
 /* The count is that of the sampled rows, or 0 when the expression fails on them. */
 winnow_status wn_run_on_sample(const wn_planning *planning, const wn_scan *scan, const wn_expr *expr,
                                wn_vector *results, uint32_t *count);

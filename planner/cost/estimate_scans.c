@@ -30,7 +30,7 @@ typedef struct {
 
 static double width_of(wn_range range) { return range.min > range.max ? 1 : (double)wn_range_span(range) + 1; }
 
-static double spread_of(const wn_table *table, const wn_table_column *facts) {
+double wn_column_spread(const wn_table *table, const wn_table_column *facts) {
     if (facts->is_sorted) return fmin(1, (double)WN_BATCH_ROWS / (double)table->row_count);
     const uint32_t count = WN_MIN(table->row_group_count, SPREAD_BLOCKS);
     double covered = 0;
@@ -62,7 +62,7 @@ static winnow_status describe_column(const sampler *s, wn_column_id column) {
     value->range = range;
     value->is_sorted = facts->is_sorted;
     value->is_plain_text &= !facts->dictionary;
-    if (is_discrete) value->spread = spread_of(s->scan->table, facts);
+    if (is_discrete) value->spread = wn_column_spread(s->scan->table, facts);
     if (wn_type_layout(type) != WN_LAYOUT_TEXT) set_bounds(type, facts->range, value);
     return WINNOW_OK;
 }

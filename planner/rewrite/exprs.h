@@ -12,6 +12,16 @@ static inline bool wn_expr_is_equality(const wn_expr *expr) {
     return wn_expr_is_comparison(expr, WN_EQUAL) || wn_expr_is_comparison(expr, WN_NOT_DISTINCT);
 }
 
+static inline bool wn_comparison_is_less(wn_comparison comparison) {
+    return comparison == WN_LESS || comparison == WN_LESS_EQUAL;
+}
+
+/* One of <, <=, > and >=. */
+static inline bool wn_expr_is_inequality(const wn_expr *expr) {
+    return expr->kind == WN_EXPR_COMPARE && (wn_comparison_is_less(expr->as.comparison) ||
+                                             wn_comparison_is_less(wn_comparison_mirror(expr->as.comparison)));
+}
+
 static inline bool wn_expr_is_boolean(const wn_expr *expr, bool value) {
     return expr->kind == WN_EXPR_CONSTANT && !expr->as.constant.is_null && expr->as.constant.value.integer == value;
 }

@@ -19,6 +19,7 @@ wn_rule wn_rule_filter_shared;
 wn_rule wn_rule_fold_constants;
 wn_rule wn_rule_hoist_projections;
 wn_rule wn_rule_isolate_lookups;
+wn_rule wn_rule_keep_extremes;
 wn_rule wn_rule_limit_branches;
 wn_rule wn_rule_mark_to_semi;
 wn_rule wn_rule_merge_aggregates;

@@ -153,6 +153,15 @@ Test(plan, an_inequality_is_decorrelated_by_a_domain) {
     cr_expect_null(strstr(outline, "Apply"), "%s", outline);
 }
 
+Test(plan, many_values_are_swept_and_few_are_not) {
+    char outline[4096];
+    outline_of("SELECT (SELECT sum(amount) FROM sales WHERE id < s.id) FROM sales s", outline, sizeof outline);
+    cr_expect(strstr(outline, "Window"), "%s", outline);
+    outline_of("SELECT (SELECT sum(amount) FROM sales WHERE id < s.id) FROM sales s WHERE id = 7", outline,
+               sizeof outline);
+    cr_expect_null(strstr(outline, "Window"), "%s", outline);
+}
+
 Test(plan, aggregates_move_and_split) {
     expect_plan("SELECT h.id, count(amount) FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY h.id",
                 "Left Join(shops, Aggregate(sales))");

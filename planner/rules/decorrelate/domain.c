@@ -5,12 +5,12 @@
  *     right(l.k)               right(d.k), over d = Aggregate by k (CteScan l)
  *
  * The domain d holds each value that the subquery is run for. It is joined in where correlation ends, and every node
- * above keeps the rows of each value apart. It cannot hold values that are equal yet can be told apart. */
+ * above keeps the rows of each value apart. Values that are equal yet can be told apart, as -0 and 0, may only be
+ * compared. */
 #include "planner/rules/decorrelate/correlation.h"
 
 #include "planner/rewrite/aggregates.h"
-
-#include <math.h>
+#include "planner/rules/decorrelate/method.h"
 
 typedef struct {
     const wn_planning *planning;
@@ -139,61 +139,18 @@ static winnow_status push_into_limit(const domain *d, wn_plan *plan, wn_assignme
     return wn_plan_add_filter(planning, plan, predicates);
 }
 
-/* What the correlated predicates of a subquery on one table leave of it. */
-typedef struct {
-    uint32_t equalities, inequalities;
-    double rows;
-} correlation;
-
-static winnow_status add_correlation(const domain *d, const wn_plan *scan, const wn_expr *predicate,
-                                     correlation *found) {
-    if (!wn_expr_reads(predicate, d->left->plan)) return WINNOW_OK;
-    if (predicate->kind != WN_EXPR_COMPARE) {
-        found->rows = 0;
-    } else if (!wn_expr_is_equality(predicate)) {
-        found->inequalities++;
-    } else {
-        const wn_expr *column =
-            wn_expr_only_column(predicate->arguments[!wn_expr_reads(predicate->arguments[0], scan)]);
-        const wn_table_column *facts = NULL;
-        if (column && wn_scan_can_test(scan, column))
-            WN_TRY(wn_scan_column(d->planning, &scan->as.scan, column->as.column, &facts));
-        found->rows = facts ? found->rows / fmax(facts->estimated_distinct, 1) : 0;
-        found->equalities++;
-    }
-    return WINNOW_OK;
-}
-
-/* As in "the last row before this one": a join would pair each value with a great part of the table, and sort or
- * aggregate the pairs, where a scan for each value skips. Two inequalities may leave a narrow band, and
- * equalities alone make each row part of one pair at most. */
-static winnow_status is_cheaper_for_each_value(const domain *d, const wn_plan *top, bool *result) {
-    static const double sorted_pair_ns = 40, aggregated_pair_ns = 2, scan_start_ns = 50000, scanned_row_ns = 0.5;
-    const wn_plan *scan = wn_left(top);
-    while (scan->kind == WN_PLAN_PROJECT || scan->kind == WN_PLAN_FILTER || scan->kind == WN_PLAN_SORT)
-        scan = wn_left(scan);
-    *result = false;
-    const bool is_limit = top->kind == WN_PLAN_LIMIT;
-    if (scan->kind != WN_PLAN_SCAN || (is_limit ? !top->as.limit.count : top->as.aggregate.keys.count > 0))
-        return WINNOW_OK;
-    const double rows = (double)scan->as.scan.table->row_count;
-    correlation found = {.rows = rows};
-    for (const wn_plan *node = top; node != scan; node = wn_left(node)) {
-        if (node->kind != WN_PLAN_FILTER) continue;
-        WN_EACH(predicate, node->as.filter) WN_TRY(add_correlation(d, scan, *predicate, &found));
-    }
-    *result = (found.inequalities == 1 || found.inequalities + found.equalities == 0) &&
-              found.rows * (is_limit ? sorted_pair_ns : aggregated_pair_ns) > scan_start_ns + rows * scanned_row_ns;
-    return WINNOW_OK;
-}
-
 /* For a limit or an aggregate. */
-static winnow_status push_or_repeat(const domain *d, wn_plan *plan, wn_assignment_list *values) {
-    bool stays;
-    WN_TRY(is_cheaper_for_each_value(d, plan, &stays));
-    if (!stays) return (plan->kind == WN_PLAN_LIMIT ? push_into_limit : push_into_aggregate)(d, plan, values);
+static winnow_status push_by_method(const domain *d, wn_plan *plan, wn_assignment_list *values) {
+    wn_domain_method method;
+    wn_sweep sweep;
+    WN_TRY(wn_choose_domain_method(d->planning, plan, d->left->plan, d->correlated, &method, &sweep));
+    bool needs_domain = false;
+    if (method == WN_DOMAIN_SWEEP) WN_TRY(is_correlated(d, sweep.rows, &needs_domain));
+    if (method == WN_DOMAIN_JOIN || needs_domain)
+        return (plan->kind == WN_PLAN_LIMIT ? push_into_limit : push_into_aggregate)(d, plan, values);
     wn_plan *every_value;
     WN_TRY(make_domain(d, &every_value, values));
+    if (method == WN_DOMAIN_SWEEP) return wn_sweep_build(d->planning, &sweep, every_value, *values);
     for (wn_plan *node = plan; node->kind != WN_PLAN_SCAN; node = wn_left(node))
         WN_TRY(wn_plan_substitute(d->planning, node, *values));
     WN_TRY(wn_plan_add_join(d->planning, plan, WN_JOIN_INNER, every_value, (wn_expr_list){0}));
@@ -282,7 +239,7 @@ static winnow_status push(const domain *d, wn_plan *plan, wn_assignment_list *va
     case WN_PLAN_JOIN: return is_guard(plan) ? push_behind_guard(d, plan, values) : push_into_join(d, plan, values);
     case WN_PLAN_WINDOW: return push_into_window(d, plan, values);
     case WN_PLAN_AGGREGATE:
-    case WN_PLAN_LIMIT: return push_or_repeat(d, plan, values);
+    case WN_PLAN_LIMIT: return push_by_method(d, plan, values);
     case WN_PLAN_UNION_ALL: return push_into_union(d, plan, values);
     case WN_PLAN_CTE_SCAN: return push_into_cte(d, plan, values);
     case WN_PLAN_SCAN:
@@ -310,10 +267,18 @@ static bool takes_domain(const wn_plan *plan) {
                                   : plan->kind == WN_PLAN_CTE_SCAN;
 }
 
+static bool tells_equal_values_apart(const domain *d, const wn_expr *expr) {
+    if (expr->kind == WN_EXPR_COLUMN)
+        return !wn_type_equals_identically(expr->type) && wn_column_list_contains(d->correlated, expr->as.column);
+    for (uint32_t i = 0; i < expr->argument_count; i++) {
+        const bool is_compared = expr->kind == WN_EXPR_COMPARE && expr->arguments[i]->kind == WN_EXPR_COLUMN;
+        if (!is_compared && tells_equal_values_apart(d, expr->arguments[i])) return true;
+    }
+    return false;
+}
+
 static winnow_status is_possible(const domain *d, const wn_plan *apply, bool *result) {
     *result = true;
-    WN_EACH(column, d->correlated)
-        *result &= wn_type_equals_identically(d->planning->query->columns.items[*column].type);
     /* A working table changes between the steps of a recursion, and a CTE runs once. */
     wn_plan_list nodes = {0};
     WN_TRY(wn_plan_nodes(d->planning, wn_left(apply), &nodes));
@@ -322,7 +287,10 @@ static winnow_status is_possible(const domain *d, const wn_plan *apply, bool *re
             (*node)->kind != WN_PLAN_CTE_SCAN || (*node)->as.cte_scan.cte->plan || (*node)->as.cte_scan.cte->given_rows;
     nodes.count = 0;
     WN_TRY(wn_plan_nodes(d->planning, wn_right(apply), &nodes));
+    wn_expr_slots slots = {0};
     WN_EACH(node, nodes) {
+        WN_TRY(wn_plan_exprs(d->planning, *node, &slots));
+        WN_EACH(slot, slots) *result &= !tells_equal_values_apart(d, **slot);
         bool is_obstacle = false;
         if (!takes_domain(*node)) WN_TRY(is_correlated(d, *node, &is_obstacle));
         *result &= !is_obstacle;
