@@ -6,15 +6,6 @@
 
 enum { UUID_DIGITS = 2 * WN_UUID_BYTES };
 
-/* -1 for any other character. A table, because digits and letters alternate unpredictably. */
-static inline int hex_digit_value(char c) {
-    // clang-format off
-    static const uint8_t successors[UINT8_MAX + 1] = {['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
-                                                      ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
-    // clang-format on
-    return successors[(uint8_t)c] - 1;
-}
-
 /* The characters of four bytes, the first of each in the lowest byte. */
 static inline uint64_t eight_hex_digits(uint64_t bytes) {
     const uint64_t each_byte = WN_HIGH_BITS >> 7;
@@ -38,7 +29,7 @@ static winnow_status scan_hex_digit(wn_scanner *scanner, int *digit, winnow_erro
     if (wn_scan_done(scanner)) {
         return wn_fail(err, "22023", WN_NO_POSITION, "invalid hexadecimal data: odd number of digits");
     }
-    *digit = hex_digit_value(*scanner->at);
+    *digit = wn_hex_digit_value(*scanner->at);
     if (*digit < 0) {
         const wn_text character = wn_utf8_prefix(wn_scan_rest(scanner), 1);
         return wn_fail(err, "22023", WN_NO_POSITION, "invalid hexadecimal digit: \"%.*s\"", WN_QUOTED(character));
@@ -92,7 +83,7 @@ winnow_status wn_uuid_parse(wn_text text, wn_value *value, winnow_error *err) {
     wn_uint128 bits = 0;
     for (uint32_t i = 0; i < UUID_DIGITS; i++, scanner.at++) {
         if (i > 0 && i % 4 == 0) wn_scan_accept(&scanner, '-');
-        const int digit = hex_digit_value(wn_scan_peek(&scanner, 0));
+        const int digit = wn_hex_digit_value(wn_scan_peek(&scanner, 0));
         if (digit < 0) return wn_fail_syntax(err, "22P02", "uuid", text);
         bits = bits << 4 | (uint32_t)digit;
     }

@@ -4,6 +4,15 @@
 #include "core/arena.h"
 #include "core/type.h"
 
+/* -1 for any other character. A table, because digits and letters alternate unpredictably. */
+static inline int wn_hex_digit_value(char c) {
+    // clang-format off
+    static const uint8_t successors[UINT8_MAX + 1] = {['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+                                                      ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    // clang-format on
+    return successors[(uint8_t)c] - 1;
+}
+
 /* Writes two digits for each byte, and returns their end. */
 char *wn_hex_write(char *out, wn_text bytes);
 winnow_status wn_hex_parse(wn_arena *arena, wn_text text, wn_text *bytes, winnow_error *err);

@@ -4,12 +4,11 @@
 
 #include "core/order.h"
 #include "core/utf8_check.h"
+#include "core/values/bytes.h"
 #include "core/values/scanner.h"
 #include "storage/csv/formula.h"
 #include "storage/csv/hints.h"
 #include "storage/csv/spelling.h"
-
-#include <ctype.h>
 
 static size_t remove_quotes(const wn_csv_dialect *dialect, wn_text raw, char *out) {
     size_t size = 0;
@@ -24,17 +23,12 @@ static size_t remove_quotes(const wn_csv_dialect *dialect, wn_text raw, char *ou
     return size;
 }
 
-/* 16 for anything but a hexadecimal digit. */
-static unsigned digit_value(char byte) {
-    const int character = (unsigned char)byte;
-    if (!isxdigit(character)) return 16;
-    return (unsigned)(isdigit(character) ? character - '0' : tolower(character) - 'a' + 10);
-}
+static bool is_digit_of(char byte, unsigned base) { return (unsigned)wn_hex_digit_value(byte) < base; }
 
 static char read_character_code(const char **cursor, const char *end, unsigned base, uint32_t most_digits) {
     unsigned code = 0;
-    for (; most_digits && *cursor < end && digit_value(**cursor) < base; most_digits--) {
-        code = code * base + digit_value(*(*cursor)++);
+    for (; most_digits && *cursor < end && is_digit_of(**cursor, base); most_digits--) {
+        code = code * base + (unsigned)wn_hex_digit_value(*(*cursor)++);
     }
     return (char)code;
 }
@@ -43,9 +37,9 @@ static char read_character_code(const char **cursor, const char *end, unsigned b
 static char read_escape(const char **cursor, const char *end) {
     static const char letters[] = "bfnrtv";
     static const char controls[] = "\b\f\n\r\t\v";
-    if (digit_value(**cursor) < 8) return read_character_code(cursor, end, 8, 3);
+    if (is_digit_of(**cursor, 8)) return read_character_code(cursor, end, 8, 3);
     const char letter = *(*cursor)++;
-    if (letter == 'x' && *cursor < end && digit_value(**cursor) < 16) return read_character_code(cursor, end, 16, 2);
+    if (letter == 'x' && *cursor < end && is_digit_of(**cursor, 16)) return read_character_code(cursor, end, 16, 2);
     const char *known = memchr(letters, letter, sizeof letters - 1);
     return known ? controls[known - letters] : letter;
 }
@@ -91,7 +85,7 @@ winnow_status wn_csv_field_decode(wn_arena *arena, const wn_csv_dialect *dialect
     if (dialect->trims_spaces) raw = without_spaces(raw);
     *text = (wn_datum){.value.text = raw, .is_null = wn_text_equal(raw, dialect->null_text)};
     if (text->is_null || !dialect->quote || !memchr(raw.data, dialect->quote, raw.size)) return WINNOW_OK;
-    if (!dialect->is_csv && wn_text_equal(raw, (wn_text){"\\.", 2})) {
+    if (!dialect->is_csv && wn_text_equal(raw, WN_TEXT("\\."))) {
         return wn_fail(err, "22P04", WN_NO_POSITION, "the end-of-data marker \"\\.\" must be alone on the last line");
     }
     if (dialect->keeps_stray_quotes) {

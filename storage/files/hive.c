@@ -4,9 +4,8 @@
 #include "core/order.h"
 #include "core/utf8_check.h"
 #include "core/value_text.h"
+#include "core/values/bytes.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 static winnow_status unescape(wn_arena *arena, const char *path, const char *next, const char *end, wn_text *text,
@@ -16,8 +15,8 @@ static winnow_status unescape(wn_arena *arena, const char *path, const char *nex
     size_t size = 0;
     while (next < end) {
         const bool is_escape =
-            *next == '%' && end - next > 2 && isxdigit((uint8_t)next[1]) && isxdigit((uint8_t)next[2]);
-        bytes[size++] = (char)(is_escape ? strtol((char[]){next[1], next[2], 0}, NULL, 16) : *next);
+            *next == '%' && end - next > 2 && wn_hex_digit_value(next[1]) >= 0 && wn_hex_digit_value(next[2]) >= 0;
+        bytes[size++] = (char)(is_escape ? wn_hex_digit_value(next[1]) * 16 + wn_hex_digit_value(next[2]) : *next);
         next += is_escape ? 3 : 1;
     }
     bytes[size] = '\0';
