@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -107,4 +108,13 @@ bool wn_host_allows_file_size(uint64_t size_bytes) {
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size_bytes <= limit.rlim_cur) return true;
     errno = EFBIG;
     return false;
+}
+
+/* The host chooses its malloc. jemalloc has this function, and leaves malloc_trim to glibc. */
+__attribute__((weak)) int mallctl(const char *name, void *old, size_t *old_size, void *replacement, size_t size);
+
+void wn_host_trim_heap(void) {
+    static const char purge_all_arenas[] = "arena.4096.purge";
+    if (mallctl) mallctl(purge_all_arenas, NULL, NULL, NULL, 0);
+    else malloc_trim(0);
 }

@@ -13,6 +13,9 @@ uint32_t wn_host_processors(void);
 /* Whether a file may reach this size; if not, errno is EFBIG. To try would end the process with SIGXFSZ. */
 bool wn_host_allows_file_size(uint64_t size_bytes);
 
+/* Has malloc give its free pages back to the system. */
+void wn_host_trim_heap(void);
+
 typedef struct {
     uint64_t memory_bytes, processors; /* UINT64_MAX for no limit. */
 } wn_host_limits;

@@ -3,6 +3,7 @@
 #include "core/memory_pressure.h"
 
 #include "core/host.h"
+#include "core/overflow.h"
 
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
@@ -18,6 +19,7 @@ enum {
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
     KEPT_SHARE_OF_LIMIT = 8,
+    FREED_SHARE_OF_LIMIT = 32,
     MOST_KEPT_SEARCHED = 32,
     SLAB_BYTES = 8 * HUGE_PAGE_BYTES,
     SLABS_IN_LIMIT = 32,
@@ -25,6 +27,8 @@ enum {
     RESERVED_SHARE_OF_LIMIT = 8,
     /* Hundreds of columns take that many buffers of middling size. They leave half of it, and then overflow too. */
     MIDDLING_BYTES = 8 << 10,
+    /* Smaller ones overflow once the limit is reached, unless it is too low to be meant for real work. */
+    LOWEST_WORKING_LIMIT_BYTES = 16 << 20,
 };
 
 typedef struct kept_buffer {
@@ -32,11 +36,6 @@ typedef struct kept_buffer {
     size_t size_bytes;
     pthread_t releaser;
 } kept_buffer;
-
-typedef struct overflow {
-    struct overflow *next;
-    void *buffer;
-} overflow;
 
 typedef struct pool pool;
 
@@ -49,15 +48,16 @@ struct wn_memory {
 struct pool {
     wn_memory plain, overflowing;
     atomic_size_t limit_bytes, used_bytes;
-    atomic_size_t spare_bytes; /* The part of those used that caches hold. */
-    atomic_size_t overflow_count;
+    atomic_size_t spare_bytes;      /* The part of those used that caches hold. */
+    atomic_size_t small_bytes;      /* The part that came from malloc. */
+    atomic_size_t most_small_bytes; /* Since the heap was last trimmed. */
     wn_temp_space temp_space;
+    wn_overflow overflow;
 
     pthread_mutex_t reclaim_lock; /* Guards the reclaimers, and is held while they run. */
     wn_reclaimer *reclaimers;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    overflow *overflows;
     size_t kept_bytes;
     kept_buffer *kept[CLASS_COUNT];
     char *slab; /* What is left of it. */
@@ -143,6 +143,7 @@ winnow_status wn_memory_create(wn_memory **memory, winnow_error *err) {
     pthread_mutex_init(&created->lock, NULL);
     pthread_mutex_init(&created->reclaim_lock, NULL);
     wn_temp_space_init(&created->temp_space);
+    created->overflow = (wn_overflow){&created->temp_space, .lock = PTHREAD_MUTEX_INITIALIZER};
     created->limit_bytes = wn_host_memory_bytes() / 5 * 4;
     *memory = &created->plain;
     return WINNOW_OK;
@@ -216,6 +217,18 @@ void wn_memory_remove_reclaimer(wn_memory *memory, wn_reclaimer *reclaimer) {
     pthread_mutex_unlock(&memory->pool->reclaim_lock);
 }
 
+/* malloc keeps the pages of small buffers that are gone, and those would come on top of the limit. */
+static void trim_heap(pool *memory) {
+    const size_t limit = memory->limit_bytes;
+    const size_t small_bytes = memory->small_bytes;
+    const size_t freed_bytes = WN_MAX(memory->most_small_bytes, small_bytes) - small_bytes;
+    if (freed_bytes < WN_MAX(limit / FREED_SHARE_OF_LIMIT, (size_t)HUGE_PAGE_BYTES) ||
+        memory->used_bytes + freed_bytes < limit - limit / KEPT_SHARE_OF_LIMIT)
+        return;
+    memory->most_small_bytes = small_bytes;
+    wn_host_trim_heap();
+}
+
 static void *acquire_pooled(pool *memory, size_t size_bytes) {
     const uint32_t class = size_class(&size_bytes);
     pthread_mutex_lock(&memory->lock);
@@ -225,14 +238,18 @@ static void *acquire_pooled(pool *memory, size_t size_bytes) {
         buffer = cut_from_slab(memory, size_bytes);
     }
     pthread_mutex_unlock(&memory->lock);
-    return buffer ? buffer : map_buffer(size_bytes);
+    if (buffer) return buffer;
+    trim_heap(memory);
+    return map_buffer(size_bytes);
 }
 
 /* The byte before the buffer says how far it lies into its allocation. glibc's aligned_alloc costs ten times as much as
  * malloc, in the fragments that it leaves. */
-static void *acquire_small(size_t size_bytes) {
+static void *acquire_small(pool *memory, size_t size_bytes) {
     uint8_t *allocation = malloc(size_bytes + 64);
     if (!allocation) return NULL;
+    const size_t small_bytes = memory->small_bytes += size_bytes;
+    if (small_bytes > memory->most_small_bytes) memory->most_small_bytes = small_bytes;
     uint8_t *buffer = allocation + 64 - (uintptr_t)allocation % 64;
     buffer[-1] = (uint8_t)(buffer - allocation);
     return buffer;
@@ -260,35 +277,24 @@ void wn_memory_discharge(wn_memory *memory, size_t size_bytes) { memory->pool->u
 
 static void *acquire_below(pool *memory, size_t size_bytes, size_t ceiling) {
     if (!count_below(memory, size_bytes, ceiling)) return NULL;
-    void *buffer = size_bytes >= POOLED_BYTES ? acquire_pooled(memory, size_bytes) : acquire_small(size_bytes);
+    void *buffer = size_bytes >= POOLED_BYTES ? acquire_pooled(memory, size_bytes) : acquire_small(memory, size_bytes);
     if (!buffer) memory->used_bytes -= size_bytes;
     return buffer;
 }
 
 static void *acquire_overflow(pool *memory, size_t *size_bytes) {
-    const size_t mapped_bytes = WN_MAX(*size_bytes, (size_t)POOLED_BYTES);
-    winnow_error ignored;
-    overflow *added = malloc(sizeof *added);
-    if (!added || wn_temp_space_map(&memory->temp_space, mapped_bytes, &added->buffer, &ignored) != WINNOW_OK) {
-        free(added);
-        return NULL;
-    }
-    pthread_mutex_lock(&memory->lock);
-    added->next = memory->overflows;
-    memory->overflows = added;
-    memory->overflow_count++;
-    pthread_mutex_unlock(&memory->lock);
-    *size_bytes = mapped_bytes;
-    return added->buffer;
+    size_class(size_bytes);
+    return wn_overflow_acquire(&memory->overflow, *size_bytes);
 }
 
 static bool may_overflow(const wn_memory *memory, size_t size_bytes) {
-    return memory->may_overflow && size_bytes >= MIDDLING_BYTES;
+    return memory->may_overflow &&
+           (size_bytes >= MIDDLING_BYTES || memory->pool->limit_bytes >= LOWEST_WORKING_LIMIT_BYTES);
 }
 
 static size_t ceiling_for(const wn_memory *memory, size_t size_bytes) {
     const size_t limit = memory->pool->limit_bytes;
-    if (!may_overflow(memory, size_bytes)) return limit;
+    if (!memory->may_overflow || size_bytes < MIDDLING_BYTES) return limit;
     return limit - limit / RESERVED_SHARE_OF_LIMIT / (size_bytes < POOLED_BYTES ? 2 : 1);
 }
 
@@ -305,28 +311,13 @@ void *wn_memory_acquire(wn_memory *memory, size_t *size_bytes) {
     return buffer ? buffer : acquire_below(shared, *size_bytes, shared->limit_bytes);
 }
 
-/* Arenas release their newest buffers first, so the search is short. */
-static bool release_overflow(pool *memory, void *buffer, size_t size_bytes) {
-    if (size_bytes < POOLED_BYTES || !memory->overflow_count) return false;
-    pthread_mutex_lock(&memory->lock);
-    overflow **link = &memory->overflows;
-    while (*link && (*link)->buffer != buffer) link = &(*link)->next;
-    overflow *found = *link;
-    if (found) *link = found->next;
-    pthread_mutex_unlock(&memory->lock);
-    if (!found) return false;
-    memory->overflow_count--;
-    wn_temp_space_unmap(&memory->temp_space, buffer, size_bytes);
-    free(found);
-    return true;
-}
-
 static void release(pool *shared, void *buffer, size_t size_bytes, bool is_spare) {
     ASAN_UNPOISON_MEMORY_REGION(buffer, size_bytes);
-    if (release_overflow(shared, buffer, size_bytes)) return;
+    if (wn_overflow_release(&shared->overflow, buffer, shared->limit_bytes)) return;
     if (is_spare) shared->spare_bytes -= size_bytes;
     shared->used_bytes -= size_bytes;
     if (size_bytes < POOLED_BYTES) {
+        shared->small_bytes -= size_bytes;
         free((uint8_t *)buffer - ((uint8_t *)buffer)[-1]);
         return;
     }

@@ -299,7 +299,7 @@ static winnow_status open_outer_rows(wn_executor *executor, const wn_join_build 
     WN_TRY(wn_emit_columns(*pipeline, node->outputs, &state->matched_operands));
     WN_TRY(wn_shape_operands(*pipeline, state->matched_operands, &shapes));
     WN_EACH(shape, shapes) *shape = (wn_shape){shape->layout, shape->dictionary, shape->range, .has_null = true};
-    WN_TRY(wn_stream_chain(executor, shapes, next_outer_rows, state, options, &pieces));
+    WN_TRY(wn_stream_chain(executor, NULL, shapes, next_outer_rows, state, options, &pieces));
     pieces->most_rows = WN_MIN((*pipeline)->most_rows + build->relation.row_count, INT64_MAX);
     return wn_open_pieces(pieces, node->outputs, pipeline);
 }

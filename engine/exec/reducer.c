@@ -37,6 +37,7 @@ typedef struct running_reducer {
 /* The reducers of one execution. */
 typedef struct wn_reducers {
     running_reducer *all;
+    uint32_t count;
     pthread_mutex_t lock; /* For what workers build. */
 } wn_reducers;
 
@@ -173,8 +174,11 @@ static winnow_status find_reducer(wn_executor *executor, const wn_runtime_filter
     reducer->executor.err = &reducer->error;
     reducer->executor.reducer = reducer;
     *found = executor->reducers->all = reducer;
+    executor->reducers->count++;
     return wn_arena_create_child_in(lasting, wn_arena_memory(executor->arena), &reducer->executor.arena, executor->err);
 }
+
+uint32_t wn_reducer_count(const wn_executor *executor) { return executor->reducers ? executor->reducers->count : 0; }
 
 static winnow_status profile_arrival(const wn_executor *executor, const wn_runtime_filter *filter,
                                      const wn_late_filter *late, bool has_arrived) {

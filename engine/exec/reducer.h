@@ -17,3 +17,6 @@ winnow_status wn_late_filter_poll(wn_table_scan *scan, wn_scan_filter *filter, u
 
 /* After the scan's last morsel. Abandons the reducers that no other scan is to use. */
 winnow_status wn_reducers_end(const wn_table_scan *scan);
+
+/* How many the execution has started. */
+uint32_t wn_reducer_count(const wn_executor *executor);

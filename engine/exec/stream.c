@@ -3,6 +3,7 @@
 #include "engine/exec/stream.h"
 
 #include "engine/exec/collect.h"
+#include "engine/exec/reducer.h"
 
 typedef struct {
     wn_pieces pieces;
@@ -12,6 +13,11 @@ typedef struct {
     void *context;
     wn_pipeline *pipeline; /* Started, and not yet ended. */
     uint32_t chunks_given;
+
+    /* Of a chain. The link's two stand in for the executor's while it runs. */
+    wn_arena *chain_arena, *link_arena;
+    wn_published_filter *link_filters, *link_start_filters;
+    uint32_t own_reducers, other_reducers; /* Those that the link has started, and the rest. */
 } stream;
 
 static winnow_status begin_pipeline(stream *state, wn_pipeline *pipeline, wn_operand_list operands) {
@@ -20,7 +26,19 @@ static winnow_status begin_pipeline(stream *state, wn_pipeline *pipeline, wn_ope
     return wn_pipeline_start(pipeline);
 }
 
+/* A reducer may refer to the filters that were published when it started, and may serve later links too. */
+static winnow_status forget_link(stream *state) {
+    wn_executor *executor = state->pieces.executor;
+    const bool has_started_reducer = wn_reducer_count(executor) > state->other_reducers;
+    state->other_reducers = wn_reducer_count(executor);
+    executor->filters = state->link_start_filters;
+    if (has_started_reducer) return wn_arena_create_child(state->chain_arena, &executor->arena, executor->err);
+    wn_arena_reset(executor->arena);
+    return WINNOW_OK;
+}
+
 static winnow_status begin_next_link(stream *state) {
+    if (state->chain_arena) WN_TRY(forget_link(state));
     wn_pipeline *pipeline = NULL;
     wn_operand_list operands = {0};
     if (state->sink->rows < state->sink->wanted_rows) WN_TRY(state->next_link(state->context, &pipeline, &operands));
@@ -51,6 +69,22 @@ static winnow_status fill_sink(stream *state) {
     return WINNOW_OK;
 }
 
+static winnow_status fill_from_links(stream *state) {
+    wn_executor *executor = state->pieces.executor;
+    wn_arena *const outer_arena = executor->arena;
+    wn_published_filter *const outer_filters = executor->filters;
+    executor->arena = state->link_arena;
+    executor->filters = state->link_filters;
+    state->other_reducers = wn_reducer_count(executor) - state->own_reducers;
+    const winnow_status status = fill_sink(state);
+    state->own_reducers = wn_reducer_count(executor) - state->other_reducers;
+    state->link_arena = executor->arena;
+    state->link_filters = executor->filters;
+    executor->arena = outer_arena;
+    executor->filters = outer_filters;
+    return status;
+}
+
 static wn_chunk_list take_chunks(stream *state) {
     const wn_chunk_sink *sink = state->sink;
     const size_t most_bytes = sink->bytes_when_full ? sink->bytes_when_full + sink->bytes_when_full / 2 : SIZE_MAX;
@@ -67,7 +101,7 @@ static winnow_status make_piece(wn_pieces *pieces) {
     stream *state = (stream *)pieces;
     wn_chunk_sink *sink = state->sink;
     wn_arena_reset(pieces->arena);
-    if (state->chunks_given >= sink->chunks.count) WN_TRY(fill_sink(state));
+    if (state->chunks_given >= sink->chunks.count) WN_TRY((state->chain_arena ? fill_from_links : fill_sink)(state));
     WN_TRY(wn_chunk_sink_concatenate(sink, pieces->arena, take_chunks(state), &pieces->piece));
     if (state->chunks_given < sink->chunks.count) return WINNOW_OK;
     wn_chunk_sink_release_values(sink);
@@ -115,13 +149,15 @@ winnow_status wn_stream_node(wn_executor *executor, const wn_plan *node, wn_colu
     return wn_stream(pipeline, operands, options, pieces);
 }
 
-winnow_status wn_stream_chain(wn_executor *executor, wn_shape_list shapes, wn_next_link *next_link, void *context,
-                              wn_stream_options options, wn_pieces **pieces) {
+winnow_status wn_stream_chain(wn_executor *executor, wn_arena *arena, wn_shape_list shapes, wn_next_link *next_link,
+                              void *context, wn_stream_options options, wn_pieces **pieces) {
     stream *state;
     WN_TRY(create_stream(executor, shapes, options, INT64_MAX, &state));
     state->sink->copies_all_text = true;
     state->next_link = next_link;
     state->context = context;
+    state->chain_arena = arena;
+    state->link_filters = state->link_start_filters = executor->filters;
     *pieces = &state->pieces;
-    return WINNOW_OK;
+    return arena ? wn_arena_create_child(arena, &state->link_arena, executor->err) : WINNOW_OK;
 }

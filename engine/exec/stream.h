@@ -24,6 +24,7 @@ winnow_status wn_stream_node(wn_executor *executor, const wn_plan *node, wn_colu
 /* Gives a pipeline and an operand for each shape, or no pipeline after the last. The one before it has ended. */
 typedef winnow_status wn_next_link(void *context, wn_pipeline **pipeline, wn_operand_list *operands);
 
-/* The rows of several pipelines in turn. All text is copied, so each one's memory may be freed when it has ended. */
-winnow_status wn_stream_chain(wn_executor *executor, wn_shape_list shapes, wn_next_link *next_link, void *context,
-                              wn_stream_options options, wn_pieces **pieces);
+/* The rows of several pipelines in turn. All text is copied. Unless the arena is NULL, each pipeline is made and run
+ * in a child of it, which is freed, with the runtime filters published meanwhile, when the pipeline has ended. */
+winnow_status wn_stream_chain(wn_executor *executor, wn_arena *arena, wn_shape_list shapes, wn_next_link *next_link,
+                              void *context, wn_stream_options options, wn_pieces **pieces);

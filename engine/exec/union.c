@@ -30,7 +30,7 @@ winnow_status wn_produce_union_all(wn_executor *executor, const wn_plan *node, w
     WN_NEW(state, 1, executor->arena, executor->err);
     *state = (branches){executor, .node = node};
     WN_TRY(wn_shape_columns(executor, node->as.union_all.columns, &shapes));
-    WN_TRY(wn_stream_chain(executor, shapes, next_branch, state, options, &pieces));
+    WN_TRY(wn_stream_chain(executor, executor->arena, shapes, next_branch, state, options, &pieces));
     return wn_open_pieces(pieces, node->as.union_all.columns, pipeline);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     wn_value_estimate key, probe;
     wn_column_id column; /* One that the probe reads. */
     wn_key_set keys;
+    wn_plan *join; /* The producer, if it is one. */
 } wn_candidate;
 
 static inline wn_candidate *wn_candidate_of(wn_runtime_filter *filter) { return (wn_candidate *)filter; }

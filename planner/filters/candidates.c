@@ -9,6 +9,7 @@
 enum {
     /* Each candidate is judged by costing the whole plan, so a plan with very many offers no more to tiny tables. */
     MANY_CANDIDATES = 64,
+    MOST_FILTERS_COSTED_WHOLLY = 256,
     CHOICE_ROUNDS = 3,
 };
 
@@ -76,7 +77,7 @@ static winnow_status add_on_keys(wn_cost_model *model, wn_plan *join, uint32_t f
         wn_runtime_filter *filter = filters->items[i];
         WN_APPEND(model->estimator.planning, model->filters, filter);
         filter->number = model->filters.count;
-        filter->producer = join;
+        filter->producer = wn_candidate_of(filter)->join = join;
         filter->key = first;
         wn_candidate_of(filter)->key = key;
     }
@@ -107,15 +108,19 @@ bool wn_filter_is_promising(const wn_cost_model *model, double pass_rate) {
     return choice != WN_OFF && pass_rate < WN_USELESS_PASS_RATE;
 }
 
-/* Costs the plan with each choice reversed in turn, and keeps a reversal that is cheaper if it may. */
+/* Costs the plan with each choice reversed in turn, and keeps a reversal that is cheaper if it may. Where that
+ * would take too long, as in a long union of joins, it costs only the filter's own join. */
 static bool reconsider(wn_cost_model *model, wn_plan_list roots, bool may_change) {
+    const bool is_local = model->filters.count > MOST_FILTERS_COSTED_WHOLLY;
     bool changed = false;
     double cost = wn_roots_ns(model, roots);
     WN_EACH(listed, model->filters) {
         wn_runtime_filter *filter = *listed;
         const bool was_chosen = filter->chosen;
+        wn_plan *join = wn_candidate_of(filter)->join;
+        if (is_local) cost = wn_plan_ns(model, join);
         filter->chosen = !was_chosen;
-        const double reversed = wn_roots_ns(model, roots);
+        const double reversed = is_local ? wn_plan_ns(model, join) : wn_roots_ns(model, roots);
         filter->cost_with = was_chosen ? cost : reversed;
         filter->cost_without = was_chosen ? reversed : cost;
         filter->chosen = may_change ? filter->cost_with < filter->cost_without : was_chosen;

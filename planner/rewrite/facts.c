@@ -225,29 +225,38 @@ static winnow_status follow(closure *c, const wn_plan *plan, bool *is_same) {
     return WINNOW_OK;
 }
 
-static winnow_status close_over(closure *c, const wn_plan *plan, wn_expr_list known, bool *is_same) {
-    WN_NEW(c->agrees, c->planning->query->columns.count, c->planning->arena, c->planning->err);
+static winnow_status grow(closure *c, wn_arena *scratch, const wn_plan *plan, wn_expr_list known, const wn_expr *wanted,
+                          bool *is_proved) {
+    WN_NEW(c->agrees, c->planning->query->columns.count, scratch, c->planning->err);
     WN_EACH(expr, known) learn(c, *expr);
     do {
         c->has_grown = false;
-        WN_TRY(follow(c, plan, is_same));
-    } while (c->has_grown && !*is_same);
+        WN_TRY(follow(c, plan, is_proved));
+    } while (c->has_grown && !*is_proved);
+    if (wanted) *is_proved = agrees(c, wanted);
     return WINNOW_OK;
+}
+
+/* A long query has many columns and many proofs, so each proof's flags are freed at once. */
+static winnow_status close_over(closure *c, const wn_plan *plan, wn_expr_list known, const wn_expr *wanted,
+                                bool *is_proved) {
+    wn_arena *scratch;
+    WN_TRY(wn_arena_create(wn_arena_memory(c->planning->arena), &scratch, c->planning->err));
+    const winnow_status status = grow(c, scratch, plan, known, wanted, is_proved);
+    wn_arena_destroy(scratch);
+    return status;
 }
 
 winnow_status wn_prove_determined(const wn_planning *planning, const wn_plan *plan, wn_expr_list known,
                                   const wn_expr *wanted, bool *is_proved) {
-    closure c = {planning};
-    WN_TRY(close_over(&c, plan, known, is_proved));
-    if (wanted) *is_proved = agrees(&c, wanted);
-    return WINNOW_OK;
+    return close_over(&(closure){planning}, plan, known, wanted, is_proved);
 }
 
 winnow_status wn_find_identified(const wn_planning *planning, const wn_plan *plan, wn_expr_list known,
                                  wn_plan_list *identified) {
     closure c = {planning};
     bool is_same;
-    WN_TRY(close_over(&c, plan, known, &is_same));
+    WN_TRY(close_over(&c, plan, known, NULL, &is_same));
     *identified = c.proved;
     return WINNOW_OK;
 }

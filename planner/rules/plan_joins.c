@@ -8,6 +8,7 @@
  * Runtime filters point to nodes, so no later step may move one. */
 #include "planner/rules/rules.h"
 
+#include "core/interrupt.h"
 #include "planner/cost/join_search.h"
 #include "planner/filters/candidates.h"
 #include "planner/filters/reducers.h"
@@ -153,6 +154,7 @@ static winnow_status plan_graph(wn_cost_model *model, wn_plan *root) {
     wn_join_graph graph;
     const wn_join_tree *tree;
     const wn_column_list outputs = root->outputs;
+    WN_TRY(wn_check_interrupt(model->estimator.planning->err));
     WN_TRY(wn_join_graph_extract(model, root, &graph));
     WN_EACH(relation, graph.relations) WN_TRY(plan_node(model, relation->plan));
     WN_TRY(wn_join_graph_estimate(&graph, outputs));

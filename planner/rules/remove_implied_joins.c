@@ -21,13 +21,18 @@
 enum { MOST_MAPPINGS = 64, MOST_SCANS = 64 };
 
 typedef struct {
+    wn_column_id column, leader;
+} class_member;
+
+typedef struct {
     const wn_planning *planning;
     const wn_conjunctive_query *query;
     const wn_conjunctive_part *part;
     const wn_plan *images[MOST_SCANS]; /* By the query's scans; set for the part's. */
     uint32_t mappings_left;
     /* What the remaining predicates say. Columns of a class are equal, and so not NULL. */
-    wn_column_id *classes; /* By column: 1 + another of its class, and so on to one with its own; 0 for no class. */
+    bool has_learned;
+    WN_LIST(class_member) members;
     wn_expr_list known;
 } prover;
 
@@ -37,9 +42,23 @@ static bool is_own_predicate(const prover *p, uint32_t index) {
     return is_in(p->part->predicates, index) || is_in(p->part->conditions, index);
 }
 
+static const class_member *find_member(const prover *p, wn_column_id column) {
+    WN_EACH(member, p->members) {
+        if (member->column == column) return member;
+    }
+    return NULL;
+}
+
 static wn_column_id leader_of(const prover *p, wn_column_id column) {
-    while (p->classes[column] && p->classes[column] != column + 1) column = p->classes[column] - 1;
-    return column;
+    const class_member *member = find_member(p, column);
+    return member ? member->leader : column;
+}
+
+static winnow_status join_classes(prover *p, wn_column_id old_leader, wn_column_id leader) {
+    WN_EACH(member, p->members) member->leader = member->leader == old_leader ? leader : member->leader;
+    if (!find_member(p, old_leader)) WN_APPEND(p->planning, p->members, (class_member){old_leader, leader});
+    if (!find_member(p, leader)) WN_APPEND(p->planning, p->members, (class_member){leader, leader});
+    return WINNOW_OK;
 }
 
 static bool equates_columns(const wn_expr *expr) {
@@ -78,12 +97,11 @@ static winnow_status to_leader(const wn_planning *planning, const void *context,
 
 static winnow_status learn_remaining(prover *p) {
     const wn_expr_list predicates = p->query->predicates;
-    WN_NEW(p->classes, p->planning->query->columns.count, p->planning->arena, p->planning->err);
+    p->has_learned = true;
     for (uint32_t i = 0; i < predicates.count; i++) {
         if (is_own_predicate(p, i) || !equates_columns(predicates.items[i])) continue;
-        const wn_column_id a = leader_of(p, predicates.items[i]->arguments[0]->as.column);
-        const wn_column_id b = leader_of(p, predicates.items[i]->arguments[1]->as.column);
-        p->classes[a] = p->classes[b] = b + 1;
+        const wn_expr *const *sides = predicates.items[i]->arguments;
+        WN_TRY(join_classes(p, leader_of(p, sides[0]->as.column), leader_of(p, sides[1]->as.column)));
     }
     for (uint32_t i = 0; i < predicates.count; i++) {
         if (is_own_predicate(p, i)) continue;
@@ -104,7 +122,7 @@ static winnow_status follows(const prover *p, const wn_expr *predicate, bool *is
     if (equates_columns(predicate)) {
         const wn_column_id leader = leader_of(p, predicate->arguments[0]->as.column);
         *is_proved = leader == leader_of(p, predicate->arguments[1]->as.column);
-        if (!*is_proved || p->classes[leader]) return WINNOW_OK;
+        if (!*is_proved || find_member(p, leader)) return WINNOW_OK;
         /* A column equals itself unless it is NULL. */
         *is_proved = false;
         WN_EACH(scan, p->query->scans) {
@@ -126,7 +144,7 @@ static winnow_status follows(const prover *p, const wn_expr *predicate, bool *is
 
 static winnow_status all_follow(prover *p, bool *is_proved) {
     p->mappings_left--;
-    if (!p->classes) WN_TRY(learn_remaining(p));
+    if (!p->has_learned) WN_TRY(learn_remaining(p));
     *is_proved = true;
     for (uint32_t i = p->query->predicates.count; *is_proved && i-- > 0;) {
         if (is_own_predicate(p, i)) WN_TRY(follows(p, p->query->predicates.items[i], is_proved));

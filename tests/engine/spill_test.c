@@ -110,3 +110,61 @@ Test(spill, a_sorted_or_partitioned_load_finishes_when_its_row_groups_barely_fit
             "CREATE TABLE parted WITH (partition_by = 'kind') AS TABLE t");
     expect_output("SELECT (SELECT sum(i) FROM sorted), (SELECT sum(i) FROM parted)", "7200060000|7200060000");
 }
+
+Test(spill, returned_rows_wait_on_disk) {
+    static const char *const changes[] = {"INSERT INTO t SELECT * FROM t", "UPDATE t SET f = 0", "DELETE FROM t"};
+    for (size_t i = 0; i < sizeof changes / sizeof *changes; i++) {
+        char change[128];
+        char *expected = strdup(output_of("SELECT i, skewed, s, kind, wide FROM t"));
+        snprintf(change, sizeof change, "%s RETURNING i, skewed, s, kind, wide", changes[i]);
+        run_sql("SET memory_limit = '8MB'; SET temp_file_limit = '1MB'; SET operator_memory_limit = '256kB'");
+        expect_error(change, "53400", "temp_file_limit");
+        run_sql("RESET temp_file_limit; BEGIN");
+        cr_assert(strcmp(output_of(change), expected) == 0, "%s", change);
+        run_sql("ROLLBACK");
+        free(expected);
+    }
+}
+
+#define LONG_TEXTS \
+    "SELECT i, CASE WHEN i % 9 > 0 THEN repeat(md5(i::text), 200) END AS s FROM generate_series(1, 4000) g(i)"
+
+static void expect_long_texts(const char *table) {
+    char query[256];
+    snprintf(query, sizeof query,
+             "SELECT count(*) FROM (SELECT *, row_number() OVER () AS n FROM %s) x WHERE n = i AND"
+             " s IS NOT DISTINCT FROM CASE WHEN i %% 9 > 0 THEN repeat(md5(i::text), 200) END",
+             table);
+    expect_output(query, "4000");
+}
+
+Test(spill, a_block_larger_than_the_limit_can_be_read_and_rewritten) {
+    run_sql("SET row_group_rows = 65536; CREATE TABLE documents AS " LONG_TEXTS "; SET memory_limit = '16MB'");
+    expect_long_texts("documents");
+    run_sql("COPY documents TO 'documents.parquet'; UPDATE documents SET s = s || ''");
+    expect_long_texts("'documents.parquet'");
+    expect_long_texts("documents");
+}
+
+Test(spill, long_texts_make_row_groups_that_fit_the_limit) {
+    run_sql("SET row_group_rows = 65536; SET threads = 1; SET memory_limit = '16MB';"
+            "CREATE TABLE documents (i integer PRIMARY KEY, s text); INSERT INTO documents " LONG_TEXTS);
+    expect_long_texts("documents");
+    run_sql("SET temp_file_limit = '1kB'");
+    expect_output("SELECT sum(length(s)) FROM documents", "22758400");
+    expect_output("SELECT left(s, 32) = md5('3001') FROM documents WHERE i = 3001", "t");
+    EXPECT_OK(winnow_check(test_db, NULL, NULL, &test_err));
+}
+
+Test(spill, a_union_frees_each_branch_when_it_has_ended) {
+    char *query;
+    size_t size;
+    FILE *text = open_memstream(&query, &size);
+    fputs("SELECT sum(n) FROM (SELECT 0 AS n", text);
+    for (int i = 1; i <= 1000; i++) fprintf(text, " UNION ALL SELECT max(i) FROM t WHERE i <= %d GROUP BY i < 0", i);
+    fputs(") x", text);
+    fclose(text);
+    run_sql("SET memory_limit = '8MB'; SET temp_file_limit = '1kB'");
+    expect_output(query, "500500");
+    free(query);
+}

@@ -3,6 +3,8 @@
 
 #define KIND(name) PG_QUERY__A__EXPR__KIND__AEXPR_##name
 
+enum { LONG_LIST_ROWS = 16 };
+
 winnow_status wn_bind_row(const wn_scope *scope, const wn_node *node, wn_expr_list *fields) {
     if (!WN_IS(node, ROW_EXPR)) return wn_bind_exprs(scope, (wn_nodes){(wn_node *const *)&node, 1}, fields);
     for (size_t i = 0; i < node->row_expr->n_args; i++) {
@@ -155,6 +157,14 @@ static winnow_status absorb_equality(wn_binder *binder, const wn_expr *equality,
     return WINNOW_OK;
 }
 
+static winnow_status add_in_list(wn_binder *binder, wn_expr_list list, int32_t position, wn_expr_list *tests) {
+    const wn_expr in_list = {WN_EXPR_IN_LIST, WN_TYPE(WINNOW_BOOLEAN), position, list.count, .arguments = list.items};
+    const wn_expr *test;
+    WN_TRY(wn_expr_create(binder->arena, in_list, &test, binder->err));
+    WN_PUSH(*tests, binder->arena, binder->err, test);
+    return WINNOW_OK;
+}
+
 static winnow_status make_in_list(wn_binder *binder, const wn_expr *value, wn_expr_list items, int32_t position,
                                   const wn_expr **expr) {
     WN_TRY(unify_list(binder, value, items));
@@ -165,13 +175,27 @@ static winnow_status make_in_list(wn_binder *binder, const wn_expr *value, wn_ex
         if (items.count > 1) WN_TRY(absorb_equality(binder, *expr, &list, &absorbed));
         if (!absorbed) WN_PUSH(tests, binder->arena, binder->err, *expr);
     }
-    if (list.count > 0) {
-        const wn_expr in_list = {WN_EXPR_IN_LIST, WN_TYPE(WINNOW_BOOLEAN), position, list.count,
-                                 .arguments = list.items};
-        WN_TRY(wn_expr_create(binder->arena, in_list, expr, binder->err));
-        WN_PUSH(tests, binder->arena, binder->err, *expr);
-    }
+    if (list.count > 0) WN_TRY(add_in_list(binder, list, position, &tests));
     return wn_make_logic(binder, WN_EXPR_OR, tests, expr);
+}
+
+/* A long list of rows is tested one by one, so each field that has only constants is first tested as a list of its own.
+ * That is false only where the whole is. */
+static winnow_status test_fields_first(wn_binder *binder, wn_expr_list value, wn_expr_list items, int32_t position,
+                                       const wn_expr **expr) {
+    wn_expr_list tests = {0};
+    for (uint32_t field = 0; field < value.count; field++) {
+        wn_expr_list list = {0};
+        bool absorbed = !wn_expr_can_fail(value.items[field]);
+        for (uint32_t i = field; absorbed && i < items.count; i += value.count) {
+            const wn_expr *equality;
+            WN_TRY(wn_make_comparison(binder, WN_EQUAL, value.items[field], items.items[i], position, &equality));
+            WN_TRY(absorb_equality(binder, equality, &list, &absorbed));
+        }
+        if (absorbed) WN_TRY(add_in_list(binder, list, position, &tests));
+    }
+    WN_PUSH(tests, binder->arena, binder->err, *expr);
+    return wn_make_logic(binder, WN_EXPR_AND, tests, expr);
 }
 
 static winnow_status compare_with_each(const wn_scope *scope, const char *symbol, bool is_all, wn_expr_list value,
@@ -186,7 +210,9 @@ static winnow_status compare_with_each(const wn_scope *scope, const char *symbol
         WN_TRY(wn_compare_rows(scope, symbol, value, (wn_expr_list){items.items + i, value.count}, position, expr));
         WN_PUSH(tests, binder->arena, binder->err, *expr);
     }
-    return wn_make_logic(binder, is_all ? WN_EXPR_AND : WN_EXPR_OR, tests, expr);
+    WN_TRY(wn_make_logic(binder, is_all ? WN_EXPR_AND : WN_EXPR_OR, tests, expr));
+    const bool is_long_list = !is_all && wn_name_is(symbol, "=") && tests.count >= LONG_LIST_ROWS;
+    return is_long_list ? test_fields_first(binder, value, items, position, expr) : WINNOW_OK;
 }
 
 static winnow_status bind_in(const wn_scope *scope, const PgQuery__AExpr *node, const char *symbol,
