@@ -211,8 +211,8 @@ winnow_status wn_appender_finish(wn_appender *appender, winnow_error *err) {
     WN_TRY(wn_partitions_index_by_id(writer->arena, &appender->layout, &partition_indexes, err));
     qsort_r(appender->groups.items, appender->groups.count, sizeof(wn_new_group), compare_groups, partition_indexes);
     wn_table_contents contents;
-    WN_TRY(wn_segment_writer_finish(writer, appender->groups.items, appender->groups.count,
-                                    transaction->options.row_group_rows, &contents, err));
+    WN_TRY(wn_segment_writer_finish(writer, appender->groups.items, appender->groups.count, &transaction->options,
+                                    &contents, err));
     contents.definition.layout = appender->layout;
     WN_TRY(wn_transaction_put_table(transaction, definition->name, &contents, err));
     wn_arena_reset(writer->arena);

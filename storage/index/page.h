@@ -5,6 +5,9 @@
 #include "core/type.h"
 #include "storage/medium/medium.h"
 
+/* A page ends at so many entries, or once its whole keys have so many bytes. */
+enum { WN_PAGE_ENTRIES = 4096, WN_PAGE_KEY_BYTES = 256 << 10 };
+
 typedef struct {
     wn_text key;
     uint64_t row;
@@ -38,6 +41,14 @@ winnow_status wn_page_write(wn_medium *medium, wn_arena *scratch, const wn_index
                             wn_page_record *record, winnow_error *err);
 
 winnow_status wn_page_open(wn_sections sections, uint64_t first_row, wn_page *page, winnow_error *err);
+
+static inline size_t wn_page_key_bytes(const wn_page *page) {
+    return (size_t)page->header.count * page->header.prefix_bytes + page->header.suffix_bytes;
+}
+
+static inline bool wn_page_is_well_filled(const wn_page *page) {
+    return page->header.count >= WN_PAGE_ENTRIES / 2 || wn_page_key_bytes(page) >= WN_PAGE_KEY_BYTES / 2;
+}
 
 /* The entry's key is only the part after the page's prefix. */
 wn_index_entry wn_page_entry(const wn_page *page, uint32_t position);

@@ -19,19 +19,23 @@ typedef struct {
     uint64_t first_row; /* Added to the pages' rows. */
 } wn_index_run;
 
-/* Writes the pages for a row group, of which only the key columns are read. Their list is left in the arena.
+static inline bool wn_index_is_unique(const wn_index *index) { return index->definition->kind != WN_INDEX_PLAIN; }
+
+winnow_status wn_index_fail_duplicate(const wn_index *index, wn_arena *arena, wn_text key, winnow_error *err);
+
+/* Sorts the entries and writes them as pages, whose list is left in the arena.
  * A unique index refuses keys that repeat, or that are in one of the `others`. */
+winnow_status wn_index_run_write(const wn_index *index, wn_arena *arena, const wn_index_entry *entries, uint32_t count,
+                                 const wn_index_run *others, uint32_t other_count, wn_index_run *run,
+                                 winnow_error *err);
+
+/* The same for a row group, of which only the key columns are read. */
 winnow_status wn_index_run_build(const wn_index *index, wn_arena *arena, const wn_relation *rows,
                                  const wn_index_run *others, uint32_t other_count, wn_index_run *run,
                                  winnow_error *err);
 
 /* Copies the list of pages to the arena. */
 winnow_status wn_index_run_keep(wn_arena *arena, wn_index_run *run, winnow_error *err);
-
-/* Merges runs, whose pages it reuses or discards, and stores the result's list of pages. A unique index refuses a key
- * that is in two of them. */
-winnow_status wn_index_run_merge(const wn_index *index, wn_arena *scratch, const wn_index_run *runs, uint32_t count,
-                                 wn_part *stored, winnow_error *err);
 
 winnow_status wn_index_run_open(const wn_index *index, wn_part stored, uint64_t first_row, wn_index_run *run,
                                 winnow_error *err);

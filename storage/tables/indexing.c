@@ -1,6 +1,7 @@
 /* An index as a whole: its runs in all of a table's segments. */
 #include "storage/tables/indexing.h"
 
+#include "storage/index/merge.h"
 #include "storage/tables/column.h"
 #include "storage/tables/tasks.h"
 
@@ -38,7 +39,8 @@ static winnow_status index_segment(index_builder *builder, wn_part *stored, winn
     const uint32_t group_count = segment->record.group_count;
     WN_NEW(builder->runs, group_count, builder->arena, err);
     WN_TRY(wn_run_segment_tasks(builder->runner, builder->table, segment, index_group, builder, err));
-    WN_TRY(wn_index_run_merge(&builder->index, builder->scratch, builder->runs, group_count, stored, err));
+    WN_TRY(wn_index_runs_merge(&builder->index, builder->runner, builder->scratch, builder->runs, group_count, stored,
+                               err));
     wn_arena_reset(builder->scratch);
     return wn_index_run_open(&builder->index, *stored, segment->first_row, &builder->finished[builder->segment], err);
 }

@@ -1,6 +1,7 @@
 /* Joining segments copies the records of large row groups, and encodes only the small ones again. */
 #include "storage/tables/segment_writer.h"
 
+#include "storage/index/merge.h"
 #include "storage/tables/blooms.h"
 #include "storage/tables/column.h"
 #include "storage/tables/column_writer.h"
@@ -11,6 +12,7 @@ enum { SMALL_SHARE = 4 };
 
 typedef struct {
     const wn_segment_writer *writer;
+    wn_task_runner runner;
     const wn_table_definition *definition;
     const wn_segment *absorbed; /* The table's last segments. */
     uint32_t absorbed_count, kept_count;
@@ -295,15 +297,16 @@ static winnow_status merge_runs(const segment *self, uint32_t number, wn_part *s
         runs[count] = self->new_groups[i].runs[number];
         runs[count++].first_row = first_row;
     }
-    WN_TRY(wn_index_run_merge(&index, self->scratch, runs, count, &stored[self->kept_count], err));
+    WN_TRY(wn_index_runs_merge(&index, self->runner, self->scratch, runs, count, &stored[self->kept_count], err));
     wn_arena_reset(self->scratch);
     return WINNOW_OK;
 }
 
 winnow_status wn_segment_writer_finish(const wn_segment_writer *writer, const wn_new_group *groups, uint32_t count,
-                                       uint32_t row_group_rows, wn_table_contents *contents, winnow_error *err) {
+                                       const wn_transaction_options *options, wn_table_contents *contents,
+                                       winnow_error *err) {
     *contents = writer->table->contents;
-    segment self = {writer, &contents->definition, .new_groups = groups, .new_count = count};
+    segment self = {writer, options->runner, &contents->definition, .new_groups = groups, .new_count = count};
     WN_TRY(wn_arena_create_child(writer->arena, &self.scratch, err));
     WN_TRY(gather_groups(&self, err));
 
@@ -311,7 +314,7 @@ winnow_status wn_segment_writer_finish(const wn_segment_writer *writer, const wn
     wn_part *runs;
     WN_NEW(runs, contents->index_count * segment_count, writer->arena, err);
     for (uint32_t i = 0; i < contents->index_count; i++) WN_TRY(merge_runs(&self, i, runs + i * segment_count, err));
-    WN_TRY(merge_small_groups(&self, row_group_rows, err));
+    WN_TRY(merge_small_groups(&self, options->row_group_rows, err));
     WN_TRY(write_extent(&self, err));
 
     wn_segment *segments;

@@ -5,6 +5,7 @@
 #include "storage/blocks/dictionary.h"
 #include "storage/blocks/sketch.h"
 #include "storage/tables/entry.h"
+#include "storage/transaction.h"
 
 /* A segment with fewer than this many times the new one's rows is taken in, unless it has deleted rows. */
 enum { WN_SEGMENT_RATIO = 2 };
@@ -48,6 +49,7 @@ winnow_status wn_segment_write_group(const wn_segment_writer *writer, wn_arena *
                                      wn_sketch *sketches, wn_group *group, winnow_error *err);
 
 /* Makes a segment of at least one new group, in order, and gives the table's contents with it. Neighbouring small
- * groups of a partition become one, of up to `row_group_rows` rows. What is replaced is discarded. */
+ * groups of a partition become one, of up to the options' `row_group_rows`. What is replaced is discarded. */
 winnow_status wn_segment_writer_finish(const wn_segment_writer *writer, const wn_new_group *groups, uint32_t count,
-                                       uint32_t row_group_rows, wn_table_contents *contents, winnow_error *err);
+                                       const wn_transaction_options *options, wn_table_contents *contents,
+                                       winnow_error *err);
