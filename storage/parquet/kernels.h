@@ -20,7 +20,7 @@ typedef struct {
 
     /* Of at least one integer. */
     wn_range (*measure)(wn_layout layout, const void *values, uint32_t count);
-    /* Subtracts the base and keeps the low `size_bytes`: 1, 2, 4 or 8, and at most the layout's. */
+    /* Subtracts the base and keeps the low `size_bytes`: 1 to 4 or 8, and at most the layout's. */
     void (*narrow)(wn_layout layout, const void *values, uint32_t count, uint64_t base, uint32_t size_bytes, void *out);
     /* Values are of 4, 8 or 16 bytes in these two. */
     void (*gather)(const void *table, uint32_t size_bytes, const uint32_t *indexes, uint32_t count, void *out);

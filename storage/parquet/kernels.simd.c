@@ -184,10 +184,31 @@ WN_INLINE void narrow_to(wn_layout layout, const void *values, size_t count, uin
     }
 }
 
+/* Writes a few bytes beyond them. */
+WN_INLINE void store_three_bytes_each(wn_u32x16 numbers, char *out) {
+    typedef WN_VECTOR_OF(uint8_t, 16) bytes;
+    for (size_t quarter = 0; quarter < 4; quarter++) {
+        const bytes four = ((const bytes *)&numbers)[quarter];
+        *(bytes *)(out + 12 * quarter) =
+            __builtin_shufflevector(four, four, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    }
+}
+
+static void narrow_to_three(wn_layout layout, const char *values, size_t count, uint64_t base, char *out) {
+    uint32_t numbers[STRIP_VALUES] = {0};
+    for (size_t first = 0; first < count; first += STRIP_VALUES) {
+        const size_t taken = WN_MIN(count - first, STRIP_VALUES);
+        narrow_to(layout, values + first * wn_layout_bytes(layout), taken, base, 4, numbers);
+        for (size_t i = 0; i < taken; i += WN_LANES)
+            store_three_bytes_each(*(const wn_u32x16 *)(numbers + i), out + 3 * (first + i));
+    }
+}
+
 static void narrow(wn_layout layout, const void *values, uint32_t count, uint64_t base, uint32_t size_bytes,
                    void *out) {
     if (size_bytes == 1) narrow_to(layout, values, count, base, 1, out);
     else if (size_bytes == 2) narrow_to(layout, values, count, base, 2, out);
+    else if (size_bytes == 3) narrow_to_three(layout, values, count, base, out);
     else if (size_bytes == 4) narrow_to(layout, values, count, base, 4, out);
     else narrow_to(layout, values, count, base, 8, out);
 }
@@ -215,9 +236,10 @@ WN_INLINE void gather_narrow_to(const uint32_t *table, const uint32_t *indexes, 
         const wn_u32x16 values = wn_simd_load_each((const uint8_t *)table, 4, *(const wn_u32x16 *)(indexes + i)) - base;
         if (size_bytes == 1) *(bytes *)(out + i) = WN_CONVERT(values, bytes);
         else if (size_bytes == 2) *(halves *)(out + 2 * i) = WN_CONVERT(values, halves);
+        else if (size_bytes == 3) store_three_bytes_each(values, out + 3 * i);
         else *(wn_u32x16 *)(out + 4 * i) = values;
     }
-    for (; i < count; i++) put(out, size_bytes, i, table[indexes[i]] - base);
+    for (; i < count; i++) memcpy(out + i * size_bytes, &(uint32_t){table[indexes[i]] - base}, size_bytes);
 }
 
 /* A strip's indexes are checked and looked up while they are in the first-level cache. */
@@ -231,6 +253,7 @@ static bool gather_narrow(const uint32_t *table, uint32_t table_count, const uin
         char *strip = (char *)out + first * size_bytes;
         if (size_bytes == 1) gather_narrow_to(table, indexes + first, taken, base, 1, strip);
         else if (size_bytes == 2) gather_narrow_to(table, indexes + first, taken, base, 2, strip);
+        else if (size_bytes == 3) gather_narrow_to(table, indexes + first, taken, base, 3, strip);
         else if (size_bytes == 4) gather_narrow_to(table, indexes + first, taken, base, 4, strip);
     }
     return true;

@@ -145,7 +145,7 @@ static winnow_status attach_numbers(const page_maker *m, wn_page_form form, wn_r
     const wn_uint128 span = wn_range_span(range);
     page->form = form;
     page->base = (int64_t)range.min;
-    page->size_bytes = span > UINT16_MAX ? 4 : span > UINT8_MAX ? 2 : span > 0;
+    page->size_bytes = span ? (uint32_t)(32 - __builtin_clz((uint32_t)span) + 7) / 8 : 0;
     WN_ATTACH(*numbers, (size_t)page->row_count * page->size_bytes, m->decoder.making);
     page->values = *numbers;
     return WINNOW_OK;

@@ -17,7 +17,7 @@ typedef struct {
     wn_page_form form;
     wn_layout layout;
     uint32_t row_count;
-    uint32_t size_bytes; /* Of a value. Numbers have 0, 1, 2 or 4. */
+    uint32_t size_bytes; /* Of a value. Numbers have 0 to 4. */
     const uint8_t *values;
     const uint64_t *validity; /* NULL when no row is NULL, or every one. */
     int64_t base;

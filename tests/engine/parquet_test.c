@@ -302,3 +302,18 @@ Test(parquet, a_column_called_filename_is_not_taken_for_the_path) {
     expect_output("SELECT filename FROM 'a.parquet'", "mine");
     expect_error("SELECT filename FROM read_parquet('a.parquet', filename => true)", "42701", "a.parquet");
 }
+
+Test(parquet, integers_of_every_width_read_back) {
+    for (int bits = 4; bits <= 40; bits += 6) {
+        const char *source = SQL("SELECT i, i * 1540483477 %% (1::bigint << %1$d) - 77 AS spread, "
+                                 "i %% 50 * 1540483477 %% (1::bigint << %1$d) AS coded "
+                                 "FROM generate_series(1::bigint, 20011) g(i)",
+                                 bits);
+        run_sql(SQL("COPY (%s) TO 'a.parquet'", source));
+        for (int step = 1; step < 100; step += 97) {
+            expect_output(
+                SQL("SELECT count(*) FROM (SELECT * FROM 'a.parquet' WHERE i %% %d = 0 INTERSECT %s) q", step, source),
+                SQL("%d", 20011 / step));
+        }
+    }
+}
