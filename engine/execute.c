@@ -3,6 +3,7 @@
 
 #include "engine/exec/collect.h"
 #include "engine/exec/join_bounds.h"
+#include "engine/exec/lateral_series.h"
 #include "engine/exec/operators.h"
 #include "engine/exec/reducer.h"
 #include "engine/exec/relation_source.h"
@@ -36,8 +37,8 @@ static winnow_status produce_project(wn_executor *executor, const wn_plan *node,
     return WINNOW_OK;
 }
 
-static wn_operator *operator_for(wn_plan_kind kind) {
-    switch (kind) {
+static wn_operator *operator_for(const wn_plan *node) {
+    switch (node->kind) {
     case WN_PLAN_SCAN: return wn_produce_scan;
     case WN_PLAN_VALUES: return wn_produce_values;
     case WN_PLAN_SERIES: return wn_produce_series;
@@ -45,7 +46,7 @@ static wn_operator *operator_for(wn_plan_kind kind) {
     case WN_PLAN_FILTER: return produce_filter;
     case WN_PLAN_PROJECT: return produce_project;
     case WN_PLAN_JOIN: return wn_produce_join;
-    case WN_PLAN_APPLY: return wn_produce_apply;
+    case WN_PLAN_APPLY: return wn_is_lateral_series(node) ? wn_produce_lateral_series : wn_produce_apply;
     case WN_PLAN_LOOKUP: return wn_produce_lookup_join;
     case WN_PLAN_AGGREGATE: return wn_produce_aggregate;
     case WN_PLAN_WINDOW: return wn_produce_window;
@@ -78,8 +79,7 @@ static winnow_status name_memory_failure(const wn_executor *executor, winnow_sta
 
 winnow_status wn_produce(wn_executor *executor, const wn_plan *node, wn_pipeline **pipeline) {
     if (node->kind == WN_PLAN_SCAN) WN_TRY(wn_reducers_start(executor, node));
-    WN_TRY(
-        name_memory_failure(executor, operator_for(node->kind)(executor, node, pipeline), operator_name(node->kind)));
+    WN_TRY(name_memory_failure(executor, operator_for(node)(executor, node, pipeline), operator_name(node->kind)));
     wn_reducers_watch(*pipeline, node);
     return wn_pipeline_note_node(*pipeline, node);
 }

@@ -30,6 +30,7 @@ static const step steps[] = {
     {"mark_to_semi", wn_rule_mark_to_semi, EACH_NODE},
     {"decorrelate", wn_rule_decorrelate, EACH_NODE},
     {"keep_extremes", wn_rule_keep_extremes, EACH_NODE},
+    {"split_marks", wn_rule_split_marks, EACH_NODE},
     /* Joins become as free to move as they can, and predicates follow. */
     {"remove_renames", wn_rule_remove_renames, WHOLE_QUERY},
     {"remove_implied_joins", wn_rule_remove_implied_joins, EACH_ROOT},

@@ -31,7 +31,8 @@
     X(gather_128) X(gather_text) X(select_128) X(widen_i64) X(narrow_i128) X(high_i128) X(divide_i64) \
     X(make_interval) X(call_unary_f64) X(call_binary_f64) \
     X(add_i128) X(subtract_i128) X(multiply_i128) X(divide_i128) X(equal_i128) X(less_i128) X(within_i128) \
-    X(ratio_to_f64) X(interval_key) X(fold_i128) X(group_add_i128) X(equal_text) X(less_text) X(hash_text) X(text_prefix)
+    X(decimal_to_f64) X(decimal_to_real) \
+    X(interval_key) X(fold_i128) X(group_add_i128) X(equal_text) X(less_text) X(hash_text) X(text_prefix)
 // clang-format on
 
 #define WN_KERNEL_ENUMERATOR(name) WN_KERNEL_##name,

@@ -1,6 +1,9 @@
 /* The kernels that work a lane at a time: 128-bit integers, 64-bit division, intervals, text and library calls. */
 #include "core/kernels/define.h"
 #include "core/order.h"
+#include "core/values/number.h"
+
+#include <float.h>
 
 #define EVERY_LANE(name, Out, In, ...)                                        \
     WN_KERNEL(name, Out, In, In, In) {                                        \
@@ -35,11 +38,30 @@ static inline bool multiply_overflows(wn_int128 a, wn_int128 b, wn_int128 *produ
     return false;
 }
 
-/* The quotient of two exact doubles is correctly rounded; wider values go through a longer type. */
-static inline double ratio(wn_int128 a, wn_int128 b) {
-    const wn_int128 exact = (wn_int128)1 << 53;
-    if (a >= -exact && a <= exact && b <= exact) return (double)(int64_t)a / (double)(int64_t)b;
-    return (double)((long double)a / (long double)b);
+/* Rounds a decimal once. A longer quotient settles it unless it is all but a tie, which the parser settles. */
+static double round_wide(wn_int128 digits, wn_int128 unit, uint32_t scale, winnow_type_id type) {
+    enum { QUOTIENT_ERROR = 3 };
+    const bool is_real = type == WINNOW_REAL;
+    if (scale == 0) return is_real ? (float)digits : (double)digits;
+    const long double quotient = (long double)digits / (long double)unit;
+    const uint64_t half = UINT64_C(1) << (LDBL_MANT_DIG - (is_real ? FLT_MANT_DIG : DBL_MANT_DIG) - 1);
+    uint64_t mantissa;
+    memcpy(&mantissa, &quotient, sizeof mantissa);
+    if (mantissa % (2 * half) - half + QUOTIENT_ERROR > (uint64_t)2 * QUOTIENT_ERROR)
+        return is_real ? (float)quotient : (double)quotient;
+    char text[2 * WN_MAX_PRECISION];
+    wn_value parsed = {0};
+    const size_t size = (size_t)(wn_decimal_write(text, digits, scale) - text);
+    const winnow_status status = wn_float_parse(WN_TYPE(type), (wn_text){text, size}, &parsed, &(winnow_error){0});
+    WN_ASSERT(status == WINNOW_OK);
+    return parsed.real;
+}
+
+/* The quotient of two exact doubles is correctly rounded. */
+static inline double decimal_to_double(wn_int128 digits, wn_int128 unit, uint32_t scale) {
+    const wn_int128 exact = (wn_int128)1 << DBL_MANT_DIG;
+    if (digits >= -exact && digits <= exact && unit <= exact) return (double)(int64_t)digits / (double)(int64_t)unit;
+    return round_wide(digits, unit, scale, WINNOW_DOUBLE);
 }
 
 /* Never decreases along the order of texts. */
@@ -71,7 +93,8 @@ CHECKED(multiply_i128, multiply_overflows)
 /* The builder has ruled out a zero divisor, and chosen a width that holds the quotient. */
 GUARDED_LANES(divide_i64, int64_t, int64_t, a[lane] / b[lane])
 GUARDED_LANES(divide_i128, wn_int128, wn_int128, a[lane] / b[lane])
-GUARDED_LANES(ratio_to_f64, double, wn_int128, ratio(a[lane], b[lane]))
+GUARDED_LANES(decimal_to_f64, double, wn_int128, decimal_to_double(a[lane], b[lane], (uint32_t)c[lane]))
+GUARDED_LANES(decimal_to_real, double, wn_int128, round_wide(a[lane], b[lane], (uint32_t)c[lane], WINNOW_REAL))
 GUARDED_LANES(call_unary_f64, double, double, state->unary(a[lane]))
 GUARDED_LANES(call_binary_f64, double, double, state->binary(a[lane], b[lane]))
 GUARDED_LANES(hash_text, uint64_t, wn_text, wn_hash_text(a[lane]))

@@ -71,16 +71,27 @@ static wn_operand emit_float_arithmetic(wn_builder *builder, const wn_expr *expr
     return result;
 }
 
+static wn_operand emit_wide_to_float(wn_builder *builder, wn_kernel kernel, wn_operand operand, uint32_t scale) {
+    wn_kernel_inputs inputs = {wn_emit_as(builder, operand, WN_LAYOUT_I128), .guard = builder->guard};
+    inputs.b = wn_integer_register(builder, WN_LAYOUT_I128, wn_power_of_ten(scale));
+    inputs.c = wn_integer_register(builder, WN_LAYOUT_I128, scale);
+    return emit_float(builder, kernel, inputs, operand.validity);
+}
+
+/* Rounding to a double first is harmless when that is exact, or is the quotient of two reals. */
+static bool reaches_real_through_double(wn_range range, uint32_t scale) {
+    enum { LARGEST_REAL_POWER = 10 };
+    const wn_int128 most = (wn_int128)1 << (scale == 0 ? DBL_MANT_DIG : FLT_MANT_DIG);
+    return scale <= LARGEST_REAL_POWER && wn_range_contains((wn_range){-most, most}, range);
+}
+
 wn_operand wn_emit_exact_to_float(wn_builder *builder, wn_operand operand, uint32_t scale) {
     enum { LARGEST_EXACT_POWER = 22 };
     const wn_range exact = {-((wn_int128)1 << DBL_MANT_DIG), (wn_int128)1 << DBL_MANT_DIG};
     const wn_layout layout = wn_range_layout(operand.range);
     if (layout == WN_LAYOUT_I128 ||
-        (scale > 0 && (scale > LARGEST_EXACT_POWER || !wn_range_contains(exact, operand.range)))) {
-        wn_kernel_inputs inputs = {wn_emit_as(builder, operand, WN_LAYOUT_I128), .guard = builder->guard};
-        inputs.b = wn_integer_register(builder, WN_LAYOUT_I128, wn_power_of_ten(scale));
-        return emit_float(builder, WN_KERNEL_ratio_to_f64, inputs, operand.validity);
-    }
+        (scale > 0 && (scale > LARGEST_EXACT_POWER || !wn_range_contains(exact, operand.range))))
+        return emit_wide_to_float(builder, WN_KERNEL_decimal_to_f64, operand, scale);
     const wn_kernel kernel = layout == WN_LAYOUT_I32 ? WN_KERNEL_i32_to_f64 : WN_KERNEL_i64_to_f64;
     const wn_operand whole =
         emit_float(builder, kernel, (wn_kernel_inputs){.a = wn_emit_as(builder, operand, layout)}, operand.validity);
@@ -175,6 +186,8 @@ wn_operand wn_emit_numeric_cast(wn_builder *builder, const wn_expr *cast, wn_ope
         if (!wn_type_is_float(to)) return float_to_integer(builder, cast, operand);
         return to.id == WINNOW_REAL && from.id == WINNOW_DOUBLE ? double_to_real(builder, cast, operand) : operand;
     }
+    if (to.id == WINNOW_REAL && !reaches_real_through_double(operand.range, from.scale))
+        return emit_wide_to_float(builder, WN_KERNEL_decimal_to_real, operand, from.scale);
     if (wn_type_is_float(to)) return round_for(builder, to, wn_emit_exact_to_float(builder, operand, from.scale));
 
     /* Checked on the coarser side of the change of scale, which then cannot overflow. */

@@ -8,7 +8,6 @@
 #include "engine/exec/join_probe.h"
 #include "engine/exec/join_terms.h"
 #include "engine/exec/join_turn.h"
-#include "engine/exec/lateral_series.h"
 #include "engine/exec/operators.h"
 #include "engine/exec/profiling.h"
 #include "engine/exec/relation_source.h"
@@ -30,6 +29,19 @@ static const struct {
     [WN_JOIN_RIGHT] = {WN_EXPAND_PAIRS, true, true},          [WN_JOIN_RIGHT_SEMI] = {WN_EXPAND_FLAGS, true, true},
     [WN_JOIN_RIGHT_ANTI] = {WN_EXPAND_FLAGS, true, true},     [WN_JOIN_FULL] = {WN_EXPAND_PADDED_PAIRS, false, true},
 };
+
+wn_expansion_kind wn_join_expansion(wn_join_kind kind) { return kinds[kind].expansion; }
+
+void wn_join_keep_rows(wn_pipeline *pipeline, const wn_plan *node, const wn_join *join, wn_register matched) {
+    wn_builder *builder = pipeline->builder;
+    const double rows_in = node->inputs.items[0]->estimated_rows;
+    if (join->kind == WN_JOIN_MARK) {
+        wn_builder_define_operand(builder, join->mark, wn_mask_operand(matched, WN_TRUE_MASK));
+    } else if (join->kind != WN_JOIN_LEFT && join->kind != WN_JOIN_SINGLE) {
+        wn_pipeline_filter(pipeline, join->kind == WN_JOIN_ANTI ? wn_emit_not(builder, matched) : matched, rows_in,
+                           WN_MIN(node->estimated_rows, rows_in));
+    }
+}
 
 typedef struct {
     wn_executor *executor;
@@ -372,7 +384,6 @@ static winnow_status run_for_each_row(wn_executor *executor, const wn_plan *righ
 
 /* The right side's rows for all the left rows are joined back on the left row's number. */
 winnow_status wn_produce_apply(wn_executor *executor, const wn_plan *node, wn_pipeline **pipeline) {
-    if (wn_is_lateral_series(node)) return wn_produce_lateral_series(executor, node, pipeline);
     const wn_plan *left = node->inputs.items[0];
     wn_scope_runs runs = {.scope.columns = left->outputs};
     wn_join_build *build;

@@ -298,7 +298,7 @@ static winnow_status pair_with_numbers(expander *state, winnow_error *err) {
     for (uint32_t n = 0; n < count; n++) {
         const uint32_t row = state->open_rows[n];
         bool has_more = true;
-        for (uint64_t next = 0; has_more && !machine->stopping;) {
+        for (uint64_t next = 0; has_more && needs_pairs(state, row) && !machine->stopping;) {
             const uint32_t first = state->pair_count;
             const uint32_t end = first + (uint32_t)WN_MIN(lasts[row] - next, WN_BATCH_ROWS - 1 - first) + 1;
             has_more = lasts[row] - next >= end - first;
@@ -341,8 +341,8 @@ static winnow_status expand(wn_frame *frame, const wn_step *step, winnow_error *
     memset(state->matched, 0, sizeof state->matched);
     memset(state->unknown, 0, sizeof state->unknown);
     WN_TRY(wn_frame_inner(frame, &state->inner, err));
-    if (state->expansion->is_numbering) return pair_with_numbers(state, err);
-    WN_TRY(state->expansion->find_partners ? pair_with_partners(state, err) : pair_rows(state, err));
+    if (state->expansion->is_numbering) WN_TRY(pair_with_numbers(state, err));
+    else WN_TRY(state->expansion->find_partners ? pair_with_partners(state, err) : pair_rows(state, err));
     switch (state->expansion->kind) {
     case WN_EXPAND_PADDED_PAIRS:
     case WN_EXPAND_SINGLE_PAIR: return pad_unmatched(state, err);

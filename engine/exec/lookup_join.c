@@ -1,6 +1,7 @@
 /* Adds a lookup join to the pipeline of its input. Where one row of the table settles an input row, the join is a step
  * that finds a row id; otherwise rows are expanded into pairs, as in a hash join. */
 #include "engine/exec/collect.h"
+#include "engine/exec/join.h"
 #include "engine/exec/join_probe.h"
 #include "engine/exec/lookup_columns.h"
 #include "engine/exec/operators.h"
@@ -145,12 +146,6 @@ static winnow_status find_uniqueness(const wn_lookup_join *plan, bool *is_unique
     return WINNOW_OK;
 }
 
-static wn_expansion_kind expansion_for(wn_join_kind kind) {
-    if (kind == WN_JOIN_INNER) return WN_EXPAND_PAIRS;
-    if (kind == WN_JOIN_LEFT) return WN_EXPAND_PADDED_PAIRS;
-    return kind == WN_JOIN_SINGLE ? WN_EXPAND_SINGLE_PAIR : WN_EXPAND_EXISTENCE;
-}
-
 static winnow_status create_join(wn_executor *executor, const wn_lookup_join *plan, lookup_join **created) {
     lookup_join *join;
     WN_NEW(join, 1, executor->arena, executor->err);
@@ -163,7 +158,7 @@ static winnow_status create_join(wn_executor *executor, const wn_lookup_join *pl
         }
     }
     WN_EACH(condition, plan->join.conditions) WN_PUSH(join->conditions, executor->arena, executor->err, *condition);
-    join->expansion = (wn_expansion){expansion_for(plan->join.kind), .has_conditions = join->conditions.count > 0,
+    join->expansion = (wn_expansion){wn_join_expansion(plan->join.kind), .has_conditions = join->conditions.count > 0,
                                      .find_partners = find_partners, .context = join};
     bool is_unique;
     WN_TRY(find_uniqueness(plan, &is_unique, executor->err));
@@ -182,13 +177,7 @@ static winnow_status emit_join(wn_pipeline *pipeline, const wn_plan *node) {
     WN_TRY(emit_search(pipeline, join, &lookup));
     const wn_register matched =
         join->most_partners == 1 ? emit_only_match(builder, join, lookup) : emit_pairs(pipeline, join, lookup);
-    const double rows_in = node->inputs.items[0]->estimated_rows;
-    if (plan->kind == WN_JOIN_MARK) {
-        wn_builder_define_operand(builder, plan->mark, wn_mask_operand(matched, WN_TRUE_MASK));
-    } else if (plan->kind != WN_JOIN_LEFT && plan->kind != WN_JOIN_SINGLE) {
-        wn_pipeline_filter(pipeline, plan->kind == WN_JOIN_ANTI ? wn_emit_not(builder, matched) : matched, rows_in,
-                           WN_MIN(node->estimated_rows, rows_in));
-    }
+    wn_join_keep_rows(pipeline, node, plan, matched);
     return builder->status;
 }
 

@@ -269,3 +269,11 @@ winnow_status wn_prove_one_match(const wn_planning *planning, const wn_plan *joi
     }
     return wn_prove_determined(planning, wn_right(join), fixed, NULL, is_proved);
 }
+
+winnow_status wn_prove_mark_not_null(const wn_planning *planning, const wn_plan *join, bool *is_proved) {
+    const wn_expr *test = join->as.join.mark_test;
+    *is_proved = !test;
+    if (!test) return WINNOW_OK;
+    const wn_plan both = {WN_PLAN_JOIN, join->inputs, .as.join.kind = WN_JOIN_INNER};
+    return wn_prove_not_null(planning, &both, test, is_proved);
+}

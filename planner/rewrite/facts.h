@@ -13,6 +13,7 @@ winnow_status wn_expr_weaken(const wn_planning *planning, const wn_expr *expr, c
                              const wn_expr **implied);
 
 winnow_status wn_prove_not_null(const wn_planning *planning, const wn_plan *plan, const wn_expr *expr, bool *is_proved);
+winnow_status wn_prove_mark_not_null(const wn_planning *planning, const wn_plan *join, bool *is_proved);
 
 /* Whether rows that agree on the `known` expressions agree on `wanted`, or, if that is NULL, are the same row. */
 winnow_status wn_prove_determined(const wn_planning *planning, const wn_plan *plan, wn_expr_list known,

@@ -9,14 +9,6 @@
 
 #include "planner/rewrite/facts.h"
 
-static winnow_status is_two_valued(const wn_planning *planning, const wn_plan *join, bool *is_proved) {
-    const wn_expr *test = join->as.join.mark_test;
-    *is_proved = !test;
-    if (!test) return WINNOW_OK;
-    const wn_plan both = {WN_PLAN_JOIN, join->inputs, .as.join.kind = WN_JOIN_INNER};
-    return wn_prove_not_null(planning, &both, test, is_proved);
-}
-
 winnow_status wn_rule_mark_to_semi(const wn_planning *planning, wn_plan *plan) {
     if (plan->kind != WN_PLAN_FILTER || !wn_plan_is_join(wn_left(plan))) return WINNOW_OK;
     wn_join *join = &wn_left(plan)->as.join;
@@ -25,7 +17,7 @@ winnow_status wn_rule_mark_to_semi(const wn_planning *planning, wn_plan *plan) {
         const wn_expr *predicate = predicates->items[i];
         const bool is_negated = predicate->kind == WN_EXPR_NOT;
         bool is_sound = wn_expr_is_column(is_negated ? predicate->arguments[0] : predicate, join->mark);
-        if (is_sound && is_negated) WN_TRY(is_two_valued(planning, wn_left(plan), &is_sound));
+        if (is_sound && is_negated) WN_TRY(wn_prove_mark_not_null(planning, wn_left(plan), &is_sound));
         if (!is_sound) continue;
         join->kind = is_negated ? WN_JOIN_ANTI : WN_JOIN_SEMI;
         if (join->mark_test) WN_TRY(wn_expr_split(planning, WN_EXPR_AND, join->mark_test, &join->conditions));

@@ -36,6 +36,7 @@ wn_rule wn_rule_separate_distinct;
 wn_rule wn_rule_set_outputs;
 wn_rule wn_rule_simplify_predicates;
 wn_rule wn_rule_split_distinct;
+wn_rule wn_rule_split_marks;
 wn_rule wn_rule_split_or;
 wn_rule wn_rule_use_not_null;
 wn_rule wn_rule_use_unique_keys;

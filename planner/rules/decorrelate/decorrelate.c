@@ -7,7 +7,8 @@
  *         Filter r.k = l.k                     r
  *
  * The filters and projections on top of the subquery move to the join. Then its correlated predicates are pulled up, or
- * else it is run for a domain. A correlated subquery that is volatile stays, because it must run for each row. */
+ * else it is run for a domain. A correlated subquery that is volatile stays, because it must run for each row.
+ * So does a series by itself, which costs no more that way. */
 #include "planner/rules/rules.h"
 
 #include "planner/rewrite/aggregates.h"
@@ -85,6 +86,11 @@ static winnow_status lift_top(unnester *u) {
         wn_plan *top = wn_right(u->apply);
         if (wn_join_side_of(join->kind, 1).is_padded && join->conditions.count == 0 && wn_plan_gives_one_row(top))
             join->kind = WN_JOIN_INNER;
+        if (top->kind == WN_PLAN_VALUES && top->as.values.row_count <= WN_MOST_NUMBERED_ROWS) {
+            bool is_correlated;
+            WN_TRY(wn_is_correlated(u->planning, top, wn_left(u->apply), &is_correlated));
+            if (is_correlated) WN_TRY(wn_number_values(u->planning, top));
+        }
         if (top->kind == WN_PLAN_PROJECT && can_lift(u->apply, top->as.project)) {
             WN_TRY(lift_project(u));
             continue;
@@ -132,6 +138,8 @@ static winnow_status unnest(unnester *u) {
     bool is_correlated;
     WN_TRY(lift_top(u));
     WN_TRY(wn_is_correlated(planning, wn_right(u->apply), wn_left(u->apply), &is_correlated));
+    const bool is_plain_series = wn_right(u->apply)->kind == WN_PLAN_SERIES && !u->apply->as.join.mark_test;
+    if (is_correlated && is_plain_series && u->presence.count == 0) return WINNOW_OK;
     if (is_correlated && is_ungrouped(wn_right(u->apply))) WN_TRY(join_groups(u));
     WN_TRY(wn_plan_add_project(planning, wn_right(u->apply), u->presence));
     wn_expr_list conditions = {0};

@@ -5,8 +5,7 @@
  *     right(l.k)               right(d.k), over d = Aggregate by k (CteScan l)
  *
  * The domain d holds each value that the subquery is run for. It is joined in where correlation ends, and every node
- * above keeps the rows of each value apart. Values that are equal yet can be told apart, as -0 and 0, may only be
- * compared. */
+ * above keeps the rows of each value apart. */
 #include "planner/rules/decorrelate/correlation.h"
 
 #include "planner/rewrite/aggregates.h"
@@ -139,6 +138,27 @@ static winnow_status push_into_limit(const domain *d, wn_plan *plan, wn_assignme
     return wn_plan_add_filter(planning, plan, predicates);
 }
 
+/* Makes a chain of nodes the right side of an Apply on the domain. */
+static winnow_status repeat_for_each(const domain *d, wn_plan *plan, wn_plan *every_value, wn_assignment_list values) {
+    for (wn_plan *node = plan; node; node = node->inputs.count ? wn_left(node) : NULL)
+        WN_TRY(wn_plan_substitute(d->planning, node, values));
+    WN_TRY(wn_plan_add_join(d->planning, plan, WN_JOIN_INNER, every_value, (wn_expr_list){0}));
+    plan->kind = WN_PLAN_APPLY;
+    plan->inputs.items[1] = wn_left(plan);
+    plan->inputs.items[0] = every_value;
+    return WINNOW_OK;
+}
+
+static winnow_status push_into_series(const domain *d, wn_plan *plan, wn_assignment_list *values) {
+    if (plan->kind == WN_PLAN_APPLY) {
+        WN_TRY(push_into_input(d, plan, values));
+        return wn_plan_substitute(d->planning, wn_right(plan), *values);
+    }
+    wn_plan *every_value;
+    WN_TRY(make_domain(d, &every_value, values));
+    return repeat_for_each(d, plan, every_value, *values);
+}
+
 /* For a limit or an aggregate. */
 static winnow_status push_by_method(const domain *d, wn_plan *plan, wn_assignment_list *values) {
     wn_domain_method method;
@@ -151,13 +171,7 @@ static winnow_status push_by_method(const domain *d, wn_plan *plan, wn_assignmen
     wn_plan *every_value;
     WN_TRY(make_domain(d, &every_value, values));
     if (method == WN_DOMAIN_SWEEP) return wn_sweep_build(d->planning, &sweep, every_value, *values);
-    for (wn_plan *node = plan; node->kind != WN_PLAN_SCAN; node = wn_left(node))
-        WN_TRY(wn_plan_substitute(d->planning, node, *values));
-    WN_TRY(wn_plan_add_join(d->planning, plan, WN_JOIN_INNER, every_value, (wn_expr_list){0}));
-    plan->kind = WN_PLAN_APPLY;
-    plan->inputs.items[1] = wn_left(plan);
-    plan->inputs.items[0] = every_value;
-    return WINNOW_OK;
+    return repeat_for_each(d, plan, every_value, *values);
 }
 
 /* Appends a new column for each correlated one. */
@@ -186,6 +200,15 @@ static winnow_status push_into_union(const domain *d, wn_plan *plan, wn_assignme
         WN_TRY(push_and_list(d, plan->inputs.items[i], &plan->as.union_all.input_columns[i]));
     }
     return define_values(d, &plan->as.union_all.columns, values);
+}
+
+/* The scan of the working table is then behind, and so takes the values from it. */
+static winnow_status push_into_recursion(const domain *d, wn_plan *plan, wn_assignment_list *values) {
+    wn_column_list *columns = &plan->as.union_all.working_table->columns;
+    columns->capacity = columns->count;
+    plan->as.union_all.columns.capacity = plan->as.union_all.columns.count;
+    WN_TRY(define_values(d, columns, values));
+    return push_into_union(d, plan, values);
 }
 
 static winnow_status push_into_cte(const domain *d, wn_plan *plan, wn_assignment_list *values) {
@@ -242,60 +265,107 @@ static winnow_status push(const domain *d, wn_plan *plan, wn_assignment_list *va
     case WN_PLAN_LIMIT: return push_by_method(d, plan, values);
     case WN_PLAN_UNION_ALL: return push_into_union(d, plan, values);
     case WN_PLAN_CTE_SCAN: return push_into_cte(d, plan, values);
-    case WN_PLAN_SCAN:
-    case WN_PLAN_VALUES:
+    case WN_PLAN_RECURSIVE: return push_into_recursion(d, plan, values);
+    case WN_PLAN_VALUES: WN_TRY(wn_number_values(d->planning, plan)); return push(d, plan, values);
     case WN_PLAN_SERIES:
-    case WN_PLAN_APPLY:
-    case WN_PLAN_LOOKUP:
-    case WN_PLAN_RECURSIVE: break;
+    case WN_PLAN_APPLY: return push_into_series(d, plan, values);
+    case WN_PLAN_SCAN:
+    case WN_PLAN_LOOKUP: break;
     }
     WN_UNREACHABLE();
 }
 
-static bool takes_domain(const wn_plan *plan) {
-    int64_t skipped;
-    int64_t last;
-    if (plan->kind == WN_PLAN_LIMIT) return wn_limit_bounds(&plan->as.limit, &skipped, &last);
-    if (plan->kind == WN_PLAN_JOIN) return plan->as.join.kind != WN_JOIN_FULL;
+/* Rows that are generated come in an order, which such a node relies on and a join would lose. It may also be all that
+ * ends a recursion. */
+static bool relies_on_order(const wn_plan *plan) {
     if (plan->kind == WN_PLAN_AGGREGATE) {
-        /* Such an aggregate sees its input in the order that a sort below gives, which a join would lose. */
         WN_EACH(aggregate, plan->as.aggregate.aggregates) {
-            if (aggregate->function->depends_on_order && order_of(wn_left(plan))) return false;
+            if (aggregate->function->depends_on_order && aggregate->order.count == 0) return true;
         }
     }
-    return plan->inputs.count > 0 ? plan->kind != WN_PLAN_APPLY && plan->kind != WN_PLAN_RECURSIVE
-                                  : plan->kind == WN_PLAN_CTE_SCAN;
+    return plan->kind == WN_PLAN_WINDOW || (plan->kind == WN_PLAN_LIMIT && !order_of(wn_left(plan)));
 }
 
-static bool tells_equal_values_apart(const domain *d, const wn_expr *expr) {
-    if (expr->kind == WN_EXPR_COLUMN)
-        return !wn_type_equals_identically(expr->type) && wn_column_list_contains(d->correlated, expr->as.column);
-    for (uint32_t i = 0; i < expr->argument_count; i++) {
-        const bool is_compared = expr->kind == WN_EXPR_COMPARE && expr->arguments[i]->kind == WN_EXPR_COLUMN;
-        if (!is_compared && tells_equal_values_apart(d, expr->arguments[i])) return true;
+static bool takes_domain(const wn_plan *plan, bool needs_order) {
+    int64_t skipped;
+    int64_t last;
+    switch (plan->kind) {
+    case WN_PLAN_LIMIT: return wn_limit_bounds(&plan->as.limit, &skipped, &last);
+    case WN_PLAN_JOIN: return plan->as.join.kind != WN_JOIN_FULL;
+    case WN_PLAN_AGGREGATE: return !relies_on_order(plan) || !order_of(wn_left(plan));
+    case WN_PLAN_VALUES: return !needs_order && plan->as.values.row_count <= WN_MOST_NUMBERED_ROWS;
+    case WN_PLAN_SERIES:
+    case WN_PLAN_RECURSIVE: return !needs_order;
+    case WN_PLAN_APPLY: return wn_right(plan)->kind == WN_PLAN_SERIES;
+    case WN_PLAN_SCAN:
+    case WN_PLAN_LOOKUP: return false;
+    case WN_PLAN_CTE_SCAN:
+    case WN_PLAN_FILTER:
+    case WN_PLAN_PROJECT:
+    case WN_PLAN_WINDOW:
+    case WN_PLAN_SORT:
+    case WN_PLAN_UNION_ALL: return true;
     }
-    return false;
+    WN_UNREACHABLE();
+}
+
+/* A working table changes between the steps of a recursion. */
+static winnow_status scans_working_table(const wn_planning *planning, wn_plan *plan, bool *result) {
+    wn_plan_list nodes = {0};
+    WN_TRY(wn_plan_nodes(planning, plan, &nodes));
+    *result = false;
+    WN_EACH(node, nodes) {
+        const wn_cte *cte = (*node)->kind == WN_PLAN_CTE_SCAN ? (*node)->as.cte_scan.cte : NULL;
+        *result |= cte && !cte->plan && !cte->given_rows;
+    }
+    return WINNOW_OK;
 }
 
 static winnow_status is_possible(const domain *d, const wn_plan *apply, bool *result) {
-    *result = true;
-    /* A working table changes between the steps of a recursion, and a CTE runs once. */
+    bool is_obstacle;
+    bool needs_order = false;
     wn_plan_list nodes = {0};
-    WN_TRY(wn_plan_nodes(d->planning, wn_left(apply), &nodes));
-    WN_EACH(node, nodes)
-        *result &=
-            (*node)->kind != WN_PLAN_CTE_SCAN || (*node)->as.cte_scan.cte->plan || (*node)->as.cte_scan.cte->given_rows;
-    nodes.count = 0;
+    WN_TRY(scans_working_table(d->planning, wn_left(apply), &is_obstacle)); /* Its CTE would run only once. */
     WN_TRY(wn_plan_nodes(d->planning, wn_right(apply), &nodes));
-    wn_expr_slots slots = {0};
+    WN_EACH(node, nodes) needs_order |= relies_on_order(*node);
     WN_EACH(node, nodes) {
-        WN_TRY(wn_plan_exprs(d->planning, *node, &slots));
-        WN_EACH(slot, slots) *result &= !tells_equal_values_apart(d, **slot);
-        bool is_obstacle = false;
-        if (!takes_domain(*node)) WN_TRY(is_correlated(d, *node, &is_obstacle));
-        *result &= !is_obstacle;
+        if (is_obstacle || takes_domain(*node, needs_order)) continue;
+        WN_TRY(is_correlated(d, *node, &is_obstacle));
+        if (!is_obstacle && (*node)->kind != WN_PLAN_RECURSIVE)
+            WN_TRY(scans_working_table(d->planning, *node, &is_obstacle));
     }
+    *result = !is_obstacle;
     return WINNOW_OK;
+}
+
+/* What tells apart the values that are equal to this one, as -0 and 0, or a month and 30 days. */
+static winnow_status make_spelling(const wn_planning *planning, const wn_expr *value, const wn_expr **spelling) {
+    WN_TRY(wn_expr_cast(planning->arena, value, WN_TYPE(WINNOW_TEXT), spelling, planning->err));
+    if (!wn_type_is_float(value->type)) return WINNOW_OK;
+    const wn_expr *tests[2];
+    WN_TRY(wn_expr_constant(planning->arena, value->type, (wn_datum){0}, &tests[0], planning->err));
+    WN_TRY(wn_expr_constant(planning->arena, WN_TYPE(WINNOW_TEXT), (wn_datum){.value.text = wn_text_of("-0")},
+                            &tests[1], planning->err));
+    WN_TRY(wn_expr_compare(planning->arena, WN_EQUAL, value, tests[0], &tests[0], planning->err));
+    WN_TRY(wn_expr_compare(planning->arena, WN_EQUAL, *spelling, tests[1], &tests[1], planning->err));
+    return wn_expr_logic(planning->arena, WN_EXPR_AND, tests, 2, spelling, planning->err);
+}
+
+static winnow_status add_spellings(domain *d) {
+    const wn_planning *planning = d->planning;
+    wn_assignment_list spellings = {0};
+    WN_EACH(column, d->correlated) {
+        const wn_expr *expr;
+        WN_TRY(wn_query_column_expr(planning->query, *column, &expr, planning->err));
+        if (wn_type_equals_identically(expr->type)) continue;
+        WN_TRY(make_spelling(planning, expr, &expr));
+        WN_TRY(wn_assign_new_column(planning, expr, &spellings, &expr));
+    }
+    WN_EACH(spelling, spellings) {
+        WN_APPEND(planning, d->correlated, spelling->column);
+        WN_APPEND(planning, d->left->columns, spelling->column);
+    }
+    return wn_plan_add_project(planning, d->left->plan, spellings);
 }
 
 winnow_status wn_join_on_domain(const wn_planning *planning, wn_plan *apply) {
@@ -306,6 +376,7 @@ winnow_status wn_join_on_domain(const wn_planning *planning, wn_plan *apply) {
     bool possible;
     WN_TRY(is_possible(&d, apply, &possible));
     if (!possible) return WINNOW_OK;
+    WN_TRY(add_spellings(&d));
     wn_assignment_list values;
     wn_assignment_list copies = {0};
     WN_TRY(push(&d, wn_right(apply), &values));
