@@ -53,6 +53,7 @@ struct pool {
     atomic_size_t most_small_bytes; /* Since the heap was last trimmed. */
     wn_temp_space temp_space;
     wn_overflow overflow;
+    atomic_bool overflow_has_failed; /* The last time, and no error has said so yet. */
 
     pthread_mutex_t reclaim_lock; /* Guards the reclaimers, and is held while they run. */
     wn_reclaimer *reclaimers;
@@ -186,8 +187,10 @@ bool wn_is_plain_memory_failure(const winnow_error *err) {
 }
 
 winnow_status wn_fail_memory_of(const wn_memory *memory, const char *work, winnow_error *err) {
-    return wn_fail(err, "53200", WN_NO_POSITION, "out of memory: %s needs more than memory_limit (%zuMB) allows", work,
-                   wn_memory_limit(memory) >> 20);
+    const bool lacks_disk = atomic_exchange(&memory->pool->overflow_has_failed, false);
+    return wn_fail(err, "53200", WN_NO_POSITION, "out of memory: %s needs more than memory_limit (%zuMB) allows%s",
+                   work, wn_memory_limit(memory) >> 20,
+                   lacks_disk ? ", and temp_directory or temp_file_limit has no room for the rest" : "");
 }
 
 size_t wn_memory_limit(const wn_memory *memory) { return memory->pool->limit_bytes; }
@@ -284,7 +287,9 @@ static void *acquire_below(pool *memory, size_t size_bytes, size_t ceiling) {
 
 static void *acquire_overflow(pool *memory, size_t *size_bytes) {
     size_class(size_bytes);
-    return wn_overflow_acquire(&memory->overflow, *size_bytes);
+    void *buffer = wn_overflow_acquire(&memory->overflow, *size_bytes);
+    memory->overflow_has_failed = !buffer;
+    return buffer;
 }
 
 static bool may_overflow(const wn_memory *memory, size_t size_bytes) {

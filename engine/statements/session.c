@@ -68,7 +68,10 @@ wn_evaluation wn_run_evaluation(const wn_run *run, wn_arena *arena) {
 
 winnow_status wn_run_optimize(wn_run *run, wn_query *query, winnow_error *err) {
     if (query->is_optimized) return WINNOW_OK;
-    wn_optimizer optimizer = {query, &run->session->settings, wn_run_evaluation(run, query->arena)};
+    /* The values that the planner computes are data, and may be large. */
+    wn_arena *values;
+    WN_TRY(wn_arena_create_child_in(query->arena, run->session->memory, &values, err));
+    wn_optimizer optimizer = {query, &run->session->settings, wn_run_evaluation(run, values)};
     optimizer.evaluation.defers_stable = query->is_kept;
     WN_TRY(wn_optimize(&optimizer, err));
     query->is_optimized = true;

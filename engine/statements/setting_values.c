@@ -81,7 +81,7 @@ const char *wn_setting_show_timeout(wn_arena *arena, uint32_t timeout_ms) {
 }
 
 bool wn_setting_read_size(const char *value, uint64_t *size_bytes) {
-    return read_quantity(value, byte_units, size_bytes);
+    return read_quantity(strcmp(value, "0") == 0 ? "0B" : value, byte_units, size_bytes);
 }
 
 const char *wn_setting_show_size(wn_arena *arena, uint64_t size_bytes) {

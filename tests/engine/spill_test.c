@@ -96,6 +96,14 @@ Test(spill, what_cannot_fit_names_its_operator) {
     expect_output("SELECT count(*) FROM t", "120000");
 }
 
+Test(spill, a_large_constant_counts_against_the_limit) {
+    static const char query[] = "SELECT length(repeat('x', 20000000))";
+    run_sql("SET memory_limit = '16MB'; SET temp_file_limit = 0");
+    expect_error(query, "53200", "memory_limit (16MB) allows, and temp_directory or temp_file_limit has no room");
+    run_sql("RESET temp_file_limit");
+    expect_output(query, "20000000");
+}
+
 Test(spill, the_directory_must_exist_and_obeys_file_access) {
     expect_error("SET temp_directory = 'missing'", "22023", "a directory that exists");
     run_sql("SET file_access = off");
