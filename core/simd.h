@@ -189,6 +189,21 @@ WN_INLINE uint32_t wn_simd_compress(uint32_t *out, wn_u32x16 values, wn_mask mas
     return (uint32_t)__builtin_popcount(mask);
 }
 
+/* The same for the values first + n. */
+WN_INLINE uint32_t wn_simd_list(uint32_t *out, uint32_t first, wn_mask mask) {
+#if defined(WN_SIMD_AVX2)
+    for (uint32_t half = 0; half < 2; half++) {
+        const uint8_t bits = (uint8_t)(mask >> (8 * half));
+        const __m256i numbers = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)wn_set_bit_numbers[bits]));
+        *(wn_u32x8 *)out = (wn_u32x8)numbers + (first + 8 * half);
+        out += __builtin_popcount(bits);
+    }
+    return (uint32_t)__builtin_popcount(mask);
+#else
+    return wn_simd_compress(out, WN_LANE_NUMBERS + first, mask);
+#endif
+}
+
 /* The packed values at the indexes, which are all within the array. */
 WN_INLINE wn_u32x16 wn_simd_unpack_at(const wn_packed *packed, wn_u32x16 indexes) {
     const wn_u32x16 bit = indexes * packed->width;

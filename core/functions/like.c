@@ -169,11 +169,23 @@ __attribute__((noinline)) static bool matches_unprepared(wn_text pattern, wn_tex
     }
 }
 
+static inline bool differs_at_start(wn_text pattern, wn_text text) {
+    for (size_t i = 0; i < WN_MIN(pattern.size, text.size); i++) {
+        const char next = pattern.data[i];
+        if (next == '%' || next == '_' || next == '\\') return false;
+        if (next != text.data[i]) return true;
+    }
+    return false;
+}
+
 static inline winnow_status test(wn_call *call, const wn_datum *arguments, bool ignores_case, wn_datum *result) {
     wn_text text;
     WN_TRY(wn_padded_subject(call, arguments, &text));
     if (ignores_case) WN_TRY(wn_text_lower(call, text, &text));
-    if (!(call->constant_arguments >> 1 & 1) && has_only_percents(arguments[1].value.text)) {
+    const bool varies = !(call->constant_arguments >> 1 & 1);
+    if (varies && !ignores_case && differs_at_start(arguments[1].value.text, text))
+        return wn_return_integer(result, false);
+    if (varies && has_only_percents(arguments[1].value.text)) {
         wn_text source = arguments[1].value.text;
         if (ignores_case) WN_TRY(wn_text_lower(call, source, &source));
         return wn_return_integer(result, matches_unprepared(source, text));

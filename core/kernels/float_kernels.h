@@ -19,11 +19,15 @@ WN_KERNEL(divide_f64, wn_f64x16, wn_f64x16, wn_f64x16, void) {
 
 /* For the result a of an operation on b and c. */
 WN_KERNEL(check_overflow, void, wn_f64x16, wn_f64x16, wn_f64x16) {
-    return (wn_mask)(guard & WN_INFINITE_LANES(*a) & ~WN_INFINITE_LANES(*b) & ~WN_INFINITE_LANES(*c));
+    const wn_mask infinite = WN_INFINITE_LANES(*a);
+    if (!infinite) return 0;
+    return (wn_mask)(guard & infinite & ~WN_INFINITE_LANES(*b) & ~WN_INFINITE_LANES(*c));
 }
 
 WN_KERNEL(check_underflow, void, wn_f64x16, wn_f64x16, wn_f64x16) {
-    return (wn_mask)(guard & WN_MASK_OF((*a == 0.0) & (*b != 0.0) & (*c != 0.0)) & ~WN_INFINITE_LANES(*c));
+    const wn_mask zero = WN_MASK_OF(*a == 0.0);
+    if (!zero) return 0;
+    return (wn_mask)(guard & zero & WN_MASK_OF((*b != 0.0) & (*c != 0.0)) & ~WN_INFINITE_LANES(*c));
 }
 
 /* Ties go to even. Doubles from 2^52 up are whole, and adding that much drops the fraction of the others. */

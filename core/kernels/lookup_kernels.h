@@ -20,6 +20,10 @@ WN_VECTOR_KERNEL(gather_32, wn_u32x16, wn_u32x16, wn_simd_gather(state->array.va
 WN_KERNEL(gather_64, wn_u64x16, wn_u32x16, void, void) {
     const wn_u32x16 indexes = WN_CLAMP(*a, state->array.last);
     const uint64_t *values = state->array.values;
+    if (WN_MASK_OF(indexes - WN_LANE_NUMBERS != indexes[0]) == 0) { /* As in a join without keys. */
+        *out = *(const wn_u64x16 *)(values + indexes[0]);
+        return 0;
+    }
     wn_u64x16 gathered;
 #pragma clang loop unroll(full)
     for (uint32_t lane = 0; lane < 16; lane++) gathered[lane] = values[indexes[lane]];

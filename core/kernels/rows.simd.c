@@ -21,20 +21,25 @@ WN_INLINE void list_sparse_word(uint32_t *rows, uint64_t word, uint32_t first, u
     for (uint32_t i = 0; i < most; i++, word &= word - 1) rows[i] = first + (uint32_t)__builtin_ctzg(word, 64);
 }
 
-static uint32_t list_rows(uint32_t *rows, const uint16_t *mask, uint32_t count, uint32_t first) {
-    enum { SPARSE_BITS = 6 };
+WN_INLINE uint32_t list_sparse_words(uint32_t *rows, const uint16_t *mask, uint32_t count, uint32_t first,
+                                     uint32_t usual) {
     uint32_t listed = 0;
-    uint32_t row = 0;
-    const bool sparse = count >= 256 && count_rows(mask, count) < count / 20;
-    for (; sparse && row + 64 <= count; row += 64) {
+    for (uint32_t row = 0; row < count; row += 64) {
         const uint64_t word = load_word(mask + row / 16);
         const uint32_t bits = (uint32_t)__builtin_popcountll(word);
-        list_sparse_word(rows + listed, word, first + row, SPARSE_BITS);
-        if (bits > SPARSE_BITS) list_sparse_word(rows + listed, word, first + row, bits);
+        list_sparse_word(rows + listed, word, first + row, usual);
+        if (bits > usual) list_sparse_word(rows + listed, word, first + row, bits);
         listed += bits;
     }
-    for (; row < count; row += 16)
-        listed += wn_simd_compress(rows + listed, WN_LANE_NUMBERS + (first + row), mask[row / 16]);
+    return listed;
+}
+
+static uint32_t list_rows(uint32_t *rows, const uint16_t *mask, uint32_t count, uint32_t first) {
+    const uint32_t total = count >= 256 ? count_rows(mask, count) : count;
+    uint32_t row = total < count / 20 ? count / 64 * 64 : 0;
+    uint32_t listed = total < count / 128 ? list_sparse_words(rows, mask, row, first, 2)
+                                          : list_sparse_words(rows, mask, row, first, 6);
+    for (; row < count; row += 16) listed += wn_simd_list(rows + listed, first + row, mask[row / 16]);
     wn_rows_pad(rows, listed);
     return listed;
 }
@@ -54,11 +59,20 @@ static void gather_bits(uint16_t *out, const uint32_t *words, const uint32_t *ro
     }
 }
 
+WN_INLINE void gather_words(uint64_t *out, const uint64_t *values, const uint32_t *rows) {
+    wn_u64x16 gathered = values[rows[0]];
+    if (WN_MASK_OF(*(const wn_u32x16 *)rows != rows[0])) {
+#pragma clang loop unroll(full)
+        for (uint32_t lane = 1; lane < 16; lane++) gathered[lane] = values[rows[lane]];
+    }
+    *(wn_u64x16 *)out = gathered;
+}
+
+/* A row with many partners repeats, and a broadcast costs a fraction of a gather. */
 static void gather_rows(wn_layout layout, void *out, const void *values, const uint32_t *rows, uint32_t count) {
     switch (layout) {
     case WN_LAYOUT_MASK: gather_bits(out, values, rows, count); return;
     case WN_LAYOUT_I32:
-        /* A row with many partners repeats, and a broadcast costs a fraction of a gather. */
         for (uint32_t i = 0; i < count; i += 16) {
             const wn_u32x16 places = *(const wn_u32x16 *)(rows + i);
             ((wn_u32x16 *)out)[i / 16] = WN_MASK_OF(places != rows[i])
@@ -68,7 +82,8 @@ static void gather_rows(wn_layout layout, void *out, const void *values, const u
         return;
     case WN_LAYOUT_I64:
     case WN_LAYOUT_F64:
-        for (uint32_t i = 0; i < count; i++) ((uint64_t *)out)[i] = ((const uint64_t *)values)[rows[i]];
+        for (uint32_t i = 0; i + 16 <= count; i += 16) gather_words((uint64_t *)out + i, values, rows + i);
+        for (uint32_t i = count / 16 * 16; i < count; i++) ((uint64_t *)out)[i] = ((const uint64_t *)values)[rows[i]];
         return;
     case WN_LAYOUT_I128:
     case WN_LAYOUT_TEXT:
