@@ -18,7 +18,7 @@ typedef struct {
     uint32_t task_count, partition_count, partition_shift;
     uint32_t *cursors; /* By task, then partition. */
     uint32_t *partition_starts;
-    atomic_bool is_unordered, has_duplicate;
+    atomic_bool has_duplicate;
 } index_build;
 
 static uint32_t task_start(const index_build *build, uint32_t task) {
@@ -28,19 +28,6 @@ static uint32_t task_start(const index_build *build, uint32_t task) {
 static inline uint32_t rank_of(const wn_key_filter *filter, int64_t key) {
     const uint32_t bit = (uint32_t)((uint64_t)key - (uint64_t)filter->range.min);
     return filter->kind == WN_FILTER_RANGE ? bit : wn_bitmap_rank(&filter->bitmap, bit);
-}
-
-static winnow_status check_order(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
-    (void)worker;
-    (void)err;
-    index_build *build = context;
-    const wn_key_column keys = *build->keys;
-    const uint32_t end = task_start(build, task + 1);
-    bool descends = build->is_unordered;
-    for (uint32_t row = WN_MAX(task_start(build, task), 1); row < end && !descends; row++)
-        descends = wn_key_at(&keys, row) < wn_key_at(&keys, row - 1);
-    if (descends) build->is_unordered = true;
-    return WINNOW_OK;
 }
 
 static winnow_status place_by_rank(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
@@ -56,9 +43,9 @@ static winnow_status place_by_rank(void *context, uint32_t worker, uint32_t task
 }
 
 static winnow_status index_unique_ranks(wn_arena *arena, wn_workers workers, index_build *build, winnow_error *err) {
-    build->is_unordered = build->keys->vector.validity != NULL;
-    WN_TRY(wn_parallel_for(workers, build->task_count, check_order, build, err));
-    if (!build->is_unordered) return WINNOW_OK;
+    bool is_ordered;
+    WN_TRY(wn_keys_check_order(workers, build->keys, &is_ordered, err));
+    if (is_ordered) return WINNOW_OK;
     WN_NEW_RAW(build->rows, build->index->distinct_count + 1, arena, err);
     build->index->rows = build->rows;
     return wn_parallel_for(workers, build->task_count, place_by_rank, build, err);

@@ -1,8 +1,10 @@
 /* Tasks set bits in copies of their own, which are then ORed: atomic updates of a shared copy cost ten times as much.
- */
+ * Keys that are in order need no copies, since each stretch of the bitmap can find its own. */
 #include "engine/exec/key_set.h"
 
 #include "core/radix_sort.h"
+
+#include <stdatomic.h>
 
 enum {
     ALWAYS_DENSE_BITS = 1 << 17,
@@ -23,6 +25,35 @@ bool wn_keys_are_dense(const wn_key_column *keys, uint64_t probe_rows) {
     if (span >= INT32_MAX) return false;
     return span < ALWAYS_DENSE_BITS || span / DENSE_BITS_PER_KEY < keys->row_count ||
            (span < MOST_SPARSE_BITS && span / SPARSE_BITS_PER_PROBE < probe_rows);
+}
+
+typedef struct {
+    const wn_key_column *keys;
+    atomic_bool descends;
+} order_check;
+
+static winnow_status check_stretch(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
+    (void)worker;
+    (void)err;
+    order_check *check = context;
+    if (check->descends) return WINNOW_OK;
+    const wn_key_column keys = *check->keys;
+    const size_t end = WN_MIN(((size_t)task + 1) * LEAST_TASK_ROWS, keys.row_count - 1);
+    const int32_t *narrow = keys.vector.values;
+    const int64_t *wide = keys.vector.values;
+    uint32_t descents = 0;
+    for (size_t row = (size_t)task * LEAST_TASK_ROWS; row < end; row++)
+        descents |= keys.vector.layout == WN_LAYOUT_I32 ? narrow[row + 1] < narrow[row] : wide[row + 1] < wide[row];
+    if (descents) check->descends = true;
+    return WINNOW_OK;
+}
+
+winnow_status wn_keys_check_order(wn_workers workers, const wn_key_column *keys, bool *is_ordered, winnow_error *err) {
+    order_check check = {keys, keys->vector.validity != NULL};
+    if (keys->row_count > 1)
+        WN_TRY(wn_parallel_for(workers, keys->row_count / LEAST_TASK_ROWS + 1, check_stretch, &check, err));
+    *is_ordered = !check.descends;
+    return WINNOW_OK;
 }
 
 typedef struct {
@@ -98,6 +129,27 @@ static winnow_status merge_copies(void *context, uint32_t worker, uint32_t task,
     return WINNOW_OK;
 }
 
+/* Among keys in order, the first whose bit is in that word or a later one. */
+static uint32_t first_row_of_word(const wn_key_column *keys, uint64_t word) {
+    uint32_t first = 0;
+    for (uint32_t end = keys->row_count; first < end;) {
+        const uint32_t middle = first + (end - first) / 2;
+        if (((uint64_t)wn_key_at(keys, middle) - (uint64_t)keys->vector.range.min) / 32 < word) first = middle + 1;
+        else end = middle;
+    }
+    return first;
+}
+
+static winnow_status fill_stretch(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
+    const filter_build *build = context;
+    const uint32_t first = task * MERGE_WORDS;
+    const uint32_t end = WN_MIN(build->word_count, first + MERGE_WORDS);
+    memset(build->copies[0] + first, 0, (end - first) * sizeof **build->copies);
+    set_bitmap_bits(build->keys, first_row_of_word(build->keys, first), first_row_of_word(build->keys, end),
+                    build->copies[0]);
+    return merge_copies(context, worker, task, err);
+}
+
 static winnow_status offset_ranks(void *context, uint32_t worker, uint32_t task, winnow_error *err) {
     (void)worker;
     (void)err;
@@ -116,13 +168,16 @@ static uint32_t merge_task_count(const filter_build *build) {
 static winnow_status set_bits(wn_arena *arena, wn_workers workers, filter_build *build, winnow_error *err) {
     const uint32_t worthwhile = build->keys->row_count / WN_MAX(build->word_count / 4, LEAST_TASK_ROWS);
     wn_arena *scratch;
-    build->copy_count = WN_MAX(WN_MIN(workers.count, worthwhile), 1);
+    bool is_ordered = false;
+    if (build->ranks && merge_task_count(build) > 1)
+        WN_TRY(wn_keys_check_order(workers, build->keys, &is_ordered, err));
+    build->copy_count = is_ordered ? 1 : WN_MAX(WN_MIN(workers.count, worthwhile), 1);
     WN_TRY(wn_arena_create_child(arena, &scratch, err));
     WN_NEW(build->copies, build->copy_count, arena, err);
     for (uint32_t copy = 0; copy < build->copy_count; copy++)
         WN_NEW_RAW(build->copies[copy], build->word_count, copy ? scratch : arena, err);
-    WN_TRY(wn_parallel_for(workers, build->copy_count, fill_copy, build, err));
-    WN_TRY(wn_parallel_for(workers, merge_task_count(build), merge_copies, build, err));
+    if (!is_ordered) WN_TRY(wn_parallel_for(workers, build->copy_count, fill_copy, build, err));
+    WN_TRY(wn_parallel_for(workers, merge_task_count(build), is_ordered ? fill_stretch : merge_copies, build, err));
     wn_arena_reset(scratch);
     return WINNOW_OK;
 }

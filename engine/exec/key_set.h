@@ -19,6 +19,9 @@ static inline int64_t wn_key_at(const wn_key_column *keys, uint32_t row) {
 /* Whether a bitmap over the keys' range is worth its size, when about `probe_rows` rows are to be tested. */
 bool wn_keys_are_dense(const wn_key_column *keys, uint64_t probe_rows);
 
+/* Whether none is NULL or less than the one before. */
+winnow_status wn_keys_check_order(wn_workers workers, const wn_key_column *keys, bool *is_ordered, winnow_error *err);
+
 /* For dense keys: a bitmap with ranks, or just the range when no key in it is missing. */
 winnow_status wn_build_exact_filter(wn_arena *arena, wn_workers workers, const wn_key_column *keys,
                                     wn_key_filter *filter, uint32_t *distinct_count, winnow_error *err);
