@@ -2,6 +2,7 @@
  * Invariant: bytes in use plus bytes kept stay within the limit. */
 #include "core/memory_pressure.h"
 
+#include "core/clock.h"
 #include "core/host.h"
 #include "core/overflow.h"
 
@@ -19,7 +20,8 @@ enum {
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
     KEPT_SHARE_OF_LIMIT = 8,
-    FREED_SHARE_OF_LIMIT = 32,
+    FREED_SHARE_OF_LIMIT = 8,
+    TRIMMING_SHARE_OF_TIME = 16,
     MOST_KEPT_SEARCHED = 32,
     SLAB_BYTES = 8 * HUGE_PAGE_BYTES,
     SLABS_IN_LIMIT = 32,
@@ -48,9 +50,9 @@ struct wn_memory {
 struct pool {
     wn_memory plain, overflowing;
     atomic_size_t limit_bytes, used_bytes;
-    atomic_size_t spare_bytes;      /* The part of those used that caches hold. */
-    atomic_size_t small_bytes;      /* The part that came from malloc. */
-    atomic_size_t most_small_bytes; /* Since the heap was last trimmed. */
+    atomic_size_t spare_bytes; /* The part of those used that caches hold. */
+    atomic_size_t freed_bytes; /* Given back to malloc since its heap was last trimmed. */
+    _Atomic int64_t next_trim_nanoseconds;
     wn_temp_space temp_space;
     wn_overflow overflow;
     atomic_bool overflow_has_failed; /* The last time, and no error has said so yet. */
@@ -220,16 +222,17 @@ void wn_memory_remove_reclaimer(wn_memory *memory, wn_reclaimer *reclaimer) {
     pthread_mutex_unlock(&memory->pool->reclaim_lock);
 }
 
-/* malloc keeps the pages of small buffers that are gone, and those would come on top of the limit. */
+/* malloc keeps the pages of small buffers that are gone, and those would come on top of the limit. Trimming a large
+ * host's heap is slow, so it gets only a share of the time. */
 static void trim_heap(pool *memory) {
     const size_t limit = memory->limit_bytes;
-    const size_t small_bytes = memory->small_bytes;
-    const size_t freed_bytes = WN_MAX(memory->most_small_bytes, small_bytes) - small_bytes;
-    if (freed_bytes < WN_MAX(limit / FREED_SHARE_OF_LIMIT, (size_t)HUGE_PAGE_BYTES) ||
-        memory->used_bytes + freed_bytes < limit - limit / KEPT_SHARE_OF_LIMIT)
-        return;
-    memory->most_small_bytes = small_bytes;
+    const size_t freed_bytes = memory->freed_bytes;
+    if (freed_bytes < limit / FREED_SHARE_OF_LIMIT || memory->used_bytes + freed_bytes < limit) return;
+    const int64_t start = wn_clock_nanoseconds();
+    if (start < memory->next_trim_nanoseconds) return;
+    memory->freed_bytes = 0;
     wn_host_trim_heap();
+    memory->next_trim_nanoseconds = start + (wn_clock_nanoseconds() - start) * TRIMMING_SHARE_OF_TIME;
 }
 
 static void *acquire_pooled(pool *memory, size_t size_bytes) {
@@ -241,18 +244,14 @@ static void *acquire_pooled(pool *memory, size_t size_bytes) {
         buffer = cut_from_slab(memory, size_bytes);
     }
     pthread_mutex_unlock(&memory->lock);
-    if (buffer) return buffer;
-    trim_heap(memory);
-    return map_buffer(size_bytes);
+    return buffer ? buffer : map_buffer(size_bytes);
 }
 
 /* The byte before the buffer says how far it lies into its allocation. glibc's aligned_alloc costs ten times as much as
  * malloc, in the fragments that it leaves. */
-static void *acquire_small(pool *memory, size_t size_bytes) {
+static void *acquire_small(size_t size_bytes) {
     uint8_t *allocation = malloc(size_bytes + 64);
     if (!allocation) return NULL;
-    const size_t small_bytes = memory->small_bytes += size_bytes;
-    if (small_bytes > memory->most_small_bytes) memory->most_small_bytes = small_bytes;
     uint8_t *buffer = allocation + 64 - (uintptr_t)allocation % 64;
     buffer[-1] = (uint8_t)(buffer - allocation);
     return buffer;
@@ -280,7 +279,8 @@ void wn_memory_discharge(wn_memory *memory, size_t size_bytes) { memory->pool->u
 
 static void *acquire_below(pool *memory, size_t size_bytes, size_t ceiling) {
     if (!count_below(memory, size_bytes, ceiling)) return NULL;
-    void *buffer = size_bytes >= POOLED_BYTES ? acquire_pooled(memory, size_bytes) : acquire_small(memory, size_bytes);
+    trim_heap(memory);
+    void *buffer = size_bytes >= POOLED_BYTES ? acquire_pooled(memory, size_bytes) : acquire_small(size_bytes);
     if (!buffer) memory->used_bytes -= size_bytes;
     return buffer;
 }
@@ -322,7 +322,7 @@ static void release(pool *shared, void *buffer, size_t size_bytes, bool is_spare
     if (is_spare) shared->spare_bytes -= size_bytes;
     shared->used_bytes -= size_bytes;
     if (size_bytes < POOLED_BYTES) {
-        shared->small_bytes -= size_bytes;
+        shared->freed_bytes += size_bytes;
         free((uint8_t *)buffer - ((uint8_t *)buffer)[-1]);
         return;
     }
