@@ -297,19 +297,23 @@ winnow_status wn_group_table_find(wn_group_table *table, const wn_group_batch *b
     if (!comes_in_runs(table->layout, batch)) return find_each(table, batch, arena, err);
     const wn_group_batch all = *batch;
     uint32_t first_rows[WN_BATCH_ROWS];
-    uint16_t run_of[WN_BATCH_ROWS];
     uint32_t run_count = 0;
     uint64_t previous = ~all.hashes[all.rows[0]];
     for (uint32_t n = 0; n < all.count; n++) {
         const uint64_t hash = all.hashes[all.rows[n]];
         first_rows[run_count] = all.rows[n];
         run_count += hash != previous;
-        run_of[n] = (uint16_t)(run_count - 1);
         previous = hash;
     }
     WN_TRY(
         find_each(table, &(wn_group_batch){all.hashes, all.columns, first_rows, run_count, all.offsets}, arena, err));
-    for (uint32_t n = 0; n < all.count; n++) all.offsets[all.rows[n]] = all.offsets[first_rows[run_of[n]]];
+    uint32_t offset = all.offsets[all.rows[0]];
+    for (uint32_t n = 1; n < all.count; n++) {
+        const uint32_t row = all.rows[n];
+        const uint32_t found = all.offsets[row];
+        offset = __builtin_unpredictable(all.hashes[row] == all.hashes[all.rows[n - 1]]) ? offset : found;
+        all.offsets[row] = offset;
+    }
     return WINNOW_OK;
 }
 

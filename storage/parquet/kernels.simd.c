@@ -307,7 +307,10 @@ static void insert_hashes(wn_parquet_bloom bloom, const uint64_t *hashes, uint32
 __attribute__((flatten)) static void hash_words(const int64_t *words, uint32_t size_bytes, uint32_t count,
                                                 uint64_t *hashes) {
 #pragma clang loop vectorize(disable)
-    for (uint32_t i = 0; i < count; i++) hashes[i] = size_bytes == 4 ? XXH64(&words[i], 4, 0) : XXH64(&words[i], 8, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t word = words[i];
+        hashes[i] = size_bytes == 4 ? XXH64(&word, 4, 0) : XXH64(&word, 8, 0);
+    }
 }
 
 const wn_parquet_kernels WN_PER_ISA(wn_parquet_loops) = {
