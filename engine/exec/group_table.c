@@ -114,9 +114,12 @@ static inline uint64_t key_word(key_source key, uint32_t word) {
     return key.row ? key.row[WN_FIRST_KEY_WORD + word] : ((const uint64_t *)key.columns[word])[key.index];
 }
 
+static inline wn_text row_text(const uint64_t *row, uint32_t key_words, uint32_t text) {
+    return wn_group_text_at(&row[WN_FIRST_KEY_WORD + key_words + text * WN_TEXT_WORDS]);
+}
+
 static inline wn_text key_text(key_source key, uint32_t key_words, uint32_t text) {
-    return key.row ? wn_group_text_at(&key.row[WN_FIRST_KEY_WORD + key_words + text * WN_TEXT_WORDS])
-                   : ((const wn_text *)key.columns[key_words + text])[key.index];
+    return key.row ? row_text(key.row, key_words, text) : ((const wn_text *)key.columns[key_words + text])[key.index];
 }
 
 static inline bool has_key(const wn_group_layout *layout, const uint64_t *row, key_source key) {
@@ -124,8 +127,7 @@ static inline bool has_key(const wn_group_layout *layout, const uint64_t *row, k
         if (row[WN_FIRST_KEY_WORD + word] != key_word(key, word)) return false;
     }
     for (uint32_t text = 0; text < layout->key_texts; text++) {
-        if (!wn_text_equal(key_text((key_source){.row = row}, layout->key_words, text),
-                           key_text(key, layout->key_words, text)))
+        if (!wn_text_equal(row_text(row, layout->key_words, text), key_text(key, layout->key_words, text)))
             return false;
     }
     return true;
@@ -353,7 +355,7 @@ winnow_status wn_group_table_absorb(wn_group_table *table, const uint64_t *rows,
                            from[words * PREFETCH_DISTANCE]);
         }
         for (uint32_t text = 0; n + PREFETCH_DISTANCE < count && text < layout.key_texts; text++)
-            __builtin_prefetch(key_text((key_source){from + words * PREFETCH_DISTANCE}, layout.key_words, text).data);
+            __builtin_prefetch(row_text(from + words * PREFETCH_DISTANCE, layout.key_words, text).data);
         bool is_new;
         uint64_t *row = find_row(table, &layout, from[WN_HASH_WORD], (key_source){.row = from}, &is_new);
         if (is_new) {
