@@ -1,6 +1,7 @@
 /* string_agg, over text and bytea. */
 #include "core/aggregates/buffer.h"
 #include "core/aggregates/families.h"
+#include "core/functions/call.h"
 
 /* Each value follows its own delimiter. The first delimiter is kept too, because a merge may put rows before it. */
 typedef struct {
@@ -24,12 +25,17 @@ static void note_delimiter(string_state *string, size_t size_bytes) {
     string->has_value = true;
 }
 
+static winnow_status check_growth(const wn_aggregate_call *call, const string_state *string, size_t added_bytes) {
+    return wn_check_result_size(string->bytes.size_bytes + added_bytes - string->first_delimiter_bytes, call->err);
+}
+
 static winnow_status string_add_row(const wn_aggregate_call *call, void *state, const wn_datum *arguments) {
     if (arguments[0].is_null) return WINNOW_OK;
     string_state *string = state;
     const wn_text value = arguments[0].value.text;
     const wn_text delimiter = arguments[1].is_null ? (wn_text){0} : arguments[1].value.text;
     note_delimiter(string, delimiter.size);
+    WN_TRY(check_growth(call, string, delimiter.size + value.size));
     WN_TRY(wn_state_buffer_append(call, &string->bytes, delimiter.data, delimiter.size));
     return wn_state_buffer_append(call, &string->bytes, value.data, value.size);
 }
@@ -40,6 +46,7 @@ static winnow_status string_merge(const wn_aggregate_call *call, void *state, co
     string_state *string = state;
     const string_state *added = other;
     if (added->has_value) note_delimiter(string, added->first_delimiter_bytes);
+    WN_TRY(check_growth(call, string, added->bytes.size_bytes));
     return wn_state_buffer_append(call, &string->bytes, added->bytes.data, added->bytes.size_bytes);
 }
 

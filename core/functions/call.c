@@ -4,10 +4,10 @@
 #include "core/order.h"
 #include "core/vector.h"
 
-enum { LARGEST_TEXT_BYTES = 1 << 30, FIRST_WRITER_BYTES = 48 };
+enum { FIRST_WRITER_BYTES = 48 };
 
 winnow_status wn_call_allocate(wn_call *call, size_t size_bytes, char **bytes) {
-    if (size_bytes > LARGEST_TEXT_BYTES) return wn_call_fail(call, "54000", "the result would be larger than 1 GB");
+    WN_TRY(wn_check_result_size(size_bytes, call->err));
     WN_TRY_ALLOC(*bytes, wn_arena_alloc_bytes(call->batch_arena, size_bytes), call->err);
     return WINNOW_OK;
 }
@@ -17,7 +17,7 @@ static char *extend(wn_writer *writer, size_t count) {
     if (count == 0 || writer->has_failed) return NULL;
     const size_t size = writer->size + count;
     if (size > writer->capacity) {
-        const size_t doubled = WN_MIN(writer->capacity * 2 + FIRST_WRITER_BYTES, (size_t)LARGEST_TEXT_BYTES);
+        const size_t doubled = WN_MIN(writer->capacity * 2 + FIRST_WRITER_BYTES, (size_t)WN_LARGEST_TEXT_BYTES);
         const size_t capacity = WN_MAX(size, doubled);
         char *grown;
         writer->has_failed = wn_call_allocate(writer->call, capacity, &grown) != WINNOW_OK;

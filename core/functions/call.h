@@ -10,6 +10,13 @@
 
 #define wn_call_fail(call, sqlstate, ...) wn_fail((call)->err, sqlstate, WN_NO_POSITION, __VA_ARGS__)
 
+enum { WN_LARGEST_TEXT_BYTES = 1 << 30 };
+
+static inline winnow_status wn_check_result_size(size_t size_bytes, winnow_error *err) {
+    if (size_bytes <= WN_LARGEST_TEXT_BYTES) return WINNOW_OK;
+    return wn_fail(err, "54000", WN_NO_POSITION, "the result would be larger than 1 GB");
+}
+
 /* For every type with an integer layout of at most 64 bits. */
 static inline int64_t wn_int64_of(wn_datum argument) { return (int64_t)argument.value.integer; }
 

@@ -279,3 +279,15 @@ Test(aggregate, strings_follow_their_order) {
                                 text("c;a,b,b").value.text));
     }
 }
+
+/* The size is refused before the text is read. */
+Test(aggregate, string_agg_refuses_a_result_over_the_largest_text) {
+    table input = {{WN_TYPE(WINNOW_TEXT), WN_TYPE(WINNOW_TEXT)}, .width = 2};
+    const wn_aggregate_call call = call_of("string_agg", &input);
+    void *state = wn_arena_alloc(arena, 1, call.function->state_bytes);
+    wn_datum row[] = {text("a"), text("")};
+    cr_assert_eq(wn_aggregate_add_row(&call, state, row), WINNOW_OK);
+    row[0].value.text.size = 1 << 30;
+    cr_assert_eq(wn_aggregate_add_row(&call, state, row), WINNOW_ERROR);
+    cr_assert_str_eq(err.sqlstate, "54000");
+}
