@@ -9,7 +9,7 @@
 enum {
     SHARE_OF_LIMIT = 8,
     DEFERRED_SHARE_OF_LIMIT = 128,
-    FIRST_ROOM_ROWS = 1 << 15,
+    FEW_ROWS = 1 << 15,
     ROWS_PER_SHARED_ENTRY = 16,
     FEWEST_ROWS_FOR_WORKERS = 8192,
     MOST_TEXT_BYTES_PER_WORKER = 128 << 20
@@ -95,7 +95,7 @@ winnow_status wn_row_buffer_create_sized(const wn_run *run, const wn_type *types
     /* Clearing huge pages for all the vectors takes longer than a small statement. Where the memory matters, it is
      * taken now, before the query divides up what is free. */
     const bool defers = created->capacity * row_bytes <= limit_bytes / DEFERRED_SHARE_OF_LIMIT;
-    return make_room(created, defers ? WN_MIN(created->capacity, FIRST_ROOM_ROWS) : created->capacity, err);
+    return defers ? WINNOW_OK : make_room(created, created->capacity, err);
 }
 
 typedef struct {
@@ -175,6 +175,9 @@ bool wn_row_buffer_is_needless(const wn_row_buffer *buffer, const wn_relation *r
 
 winnow_status wn_row_buffer_add(wn_row_buffer *buffer, const wn_relation *rows, uint32_t first_row, uint32_t end_row,
                                 winnow_error *err) {
+    const uint32_t added_count = end_row - first_row;
+    if (buffer->room == 0 && added_count > 0 && added_count <= FEW_ROWS)
+        WN_TRY(make_room(buffer, WN_MIN(WN_MAX(added_count, WN_BATCH_ROWS), buffer->capacity), err));
     for (copying copy = {buffer, rows, first_row}; copy.first_row < end_row; copy.first_row += copy.row_count) {
         const uint32_t step = choose_step(buffer);
         copy.row_count = WN_MIN(end_row - copy.first_row, step);
