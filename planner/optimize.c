@@ -1,6 +1,7 @@
 /* Runs the rules in order. */
 #include "planner/optimize.h"
 
+#include "core/interrupt.h"
 #include "planner/rewrite/verify.h"
 #include "planner/rules/rules.h"
 
@@ -116,6 +117,7 @@ winnow_status wn_optimize(const wn_optimizer *optimizer, winnow_error *err) {
     wn_plan_list plans = {0};
     for (uint32_t i = 0; i < WN_COUNT_OF(steps); i++) {
         if (is_disabled(settings, steps[i].rule)) continue;
+        WN_TRY(wn_check_interrupt(err));
         WN_TRY(run_step(&planning, &steps[i], &plans));
         if (!VERIFIES_PLANS) continue;
         const bool is_finished = i + 2 >= WN_COUNT_OF(steps); /* The last step keeps the outputs as they are. */

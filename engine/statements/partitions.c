@@ -74,6 +74,10 @@ static winnow_status create_partition(wn_run *run, const wn_layout_change *chang
 /* The table that is dropped stays readable until the statement ends.  */
 static winnow_status attach_partition(wn_run *run, const wn_layout_change *change, winnow_error *err) {
     const wn_object source = wn_object_of_entry((wn_catalog_entry){change->attached});
+    if (change->attached->index_count || change->attached->definition.constraint_count) {
+        wn_run_notice(run, "partition \"%s\" takes the constraints and indexes of \"%s\" in place of its own",
+                      change->name, change->table->definition.name);
+    }
     WN_TRY(wn_drop_object(run, &source, err));
     WN_TRY(add_partition(run, change, err));
     const wn_catalog *catalog = wn_transaction_catalog(run->transaction);

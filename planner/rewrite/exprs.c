@@ -116,6 +116,11 @@ winnow_status wn_expr_integer(const wn_planning *planning, winnow_type_id type, 
     return wn_expr_constant(planning->arena, WN_TYPE(type), (wn_datum){.value.integer = value}, expr, planning->err);
 }
 
+winnow_status wn_expr_is_not_null(const wn_planning *planning, const wn_expr *value, const wn_expr **test) {
+    WN_TRY(wn_expr_logic(planning->arena, WN_EXPR_IS_NULL, &value, 1, &value, planning->err));
+    return wn_expr_logic(planning->arena, WN_EXPR_NOT, &value, 1, test, planning->err);
+}
+
 winnow_status wn_expr_coalesce(const wn_planning *planning, const wn_expr *value, const wn_expr *fallback,
                                const wn_expr **expr) {
     const wn_expr *const arguments[] = {value, fallback};

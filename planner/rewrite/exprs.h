@@ -77,6 +77,7 @@ winnow_status wn_expr_combine(const wn_planning *planning, wn_expr_kind kind, wn
                               const wn_expr **expr);
 
 winnow_status wn_expr_integer(const wn_planning *planning, winnow_type_id type, int64_t value, const wn_expr **expr);
+winnow_status wn_expr_is_not_null(const wn_planning *planning, const wn_expr *value, const wn_expr **test);
 winnow_status wn_expr_coalesce(const wn_planning *planning, const wn_expr *value, const wn_expr *fallback,
                                const wn_expr **expr);
 

@@ -144,6 +144,11 @@ class Errors(ShellCase):
         _, output = run("-c", "SELECT " + "1111111111," * 7 + " nope, " + "1111111111," * 3 + "1")
         self.assertEqual(output.splitlines()[1:], ["LINE 1: ...1111," + "1111111111," * 4 + " nope, 1111...", " " * 61 + "^"])
 
+    def test_attaching_says_that_constraints_are_lost(self) -> None:
+        sql = "CREATE TABLE t (a int) PARTITION BY LIST (a); CREATE TABLE p (a int {}); ALTER TABLE t ATTACH PARTITION p DEFAULT"
+        self.assertIn('NOTICE: partition "p" takes the constraints', run("-c", sql.format("UNIQUE"))[1])
+        self.assertNotIn("NOTICE", run("-c", sql.format(""))[1])
+
     def test_notice(self) -> None:
         self.assertRegex(run("-c", "DROP TABLE IF EXISTS t")[1], r"\ANOTICE: .*skipping\nDROP TABLE\n\Z")
 

@@ -16,8 +16,8 @@ winnow_status wn_pull_correlation(const wn_planning *planning, wn_plan *plan, co
 
 enum { WN_MOST_NUMBERED_ROWS = 200 };
 
-/* Makes a VALUES list one of row numbers, under a projection that picks the cells by them. So the correlation is in a
- * node that can move. Each row costs time in the length of the list. */
+/* Makes a VALUES list a series of row numbers, under a projection that picks the cells by them. So the correlation is
+ * in a node that can move. Each row costs time in the length of the list. */
 winnow_status wn_number_values(const wn_planning *planning, wn_plan *plan);
 
 /* Makes the Apply a join by running its right input once for all distinct values that it reads, if it can. */

@@ -8,7 +8,7 @@
  *
  * The filters and projections on top of the subquery move to the join. Then its correlated predicates are pulled up, or
  * else it is run for a domain. A correlated subquery that is volatile stays, because it must run for each row.
- * So does a series by itself, which costs no more that way. */
+ * So does a series by itself, which costs no more that way and keeps each row's values together. */
 #include "planner/rules/rules.h"
 
 #include "planner/rewrite/aggregates.h"
@@ -34,6 +34,11 @@ static winnow_status follow_padding(unnester *u, const wn_expr **expr) {
     const wn_planning *planning = u->planning;
     if (wn_is_null_when_padded(*expr, wn_right(u->apply)) && !wn_expr_reads(*expr, wn_left(u->apply))) return WINNOW_OK;
     const wn_expr *present;
+    if (wn_right(u->apply)->kind == WN_PLAN_SERIES) {
+        WN_TRY(wn_query_column_expr(planning->query, wn_right(u->apply)->as.series.column, &present, planning->err));
+        WN_TRY(wn_expr_is_not_null(planning, present, &present));
+        return wn_expr_only_where(planning, present, expr);
+    }
     if (u->presence.count == 0) {
         WN_TRY(wn_expr_integer(planning, WINNOW_BOOLEAN, true, &present));
         WN_TRY(wn_assign_new_column(planning, present, &u->presence, &present));
@@ -139,7 +144,7 @@ static winnow_status unnest(unnester *u) {
     WN_TRY(lift_top(u));
     WN_TRY(wn_is_correlated(planning, wn_right(u->apply), wn_left(u->apply), &is_correlated));
     const bool is_plain_series = wn_right(u->apply)->kind == WN_PLAN_SERIES && !u->apply->as.join.mark_test;
-    if (is_correlated && is_plain_series && u->presence.count == 0) return WINNOW_OK;
+    if (is_plain_series && u->presence.count == 0) return WINNOW_OK;
     if (is_correlated && is_ungrouped(wn_right(u->apply))) WN_TRY(join_groups(u));
     WN_TRY(wn_plan_add_project(planning, wn_right(u->apply), u->presence));
     wn_expr_list conditions = {0};

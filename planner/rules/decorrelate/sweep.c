@@ -118,8 +118,7 @@ static winnow_status merge_compared(sweeper *s, const wn_expr *condition, const 
     const wn_planning *planning = s->planning;
     if (condition->as.comparison != WN_NOT_DISTINCT) {
         const wn_expr *test;
-        WN_TRY(wn_expr_logic(planning->arena, WN_EXPR_IS_NULL, condition->arguments, 1, &test, planning->err));
-        WN_TRY(wn_expr_logic(planning->arena, WN_EXPR_NOT, &test, 1, &test, planning->err));
+        WN_TRY(wn_expr_is_not_null(planning, condition->arguments[0], &test));
         WN_APPEND(planning, s->present, test);
     }
     return merge(s, condition->arguments[0], condition->arguments[1], merged);
