@@ -275,8 +275,7 @@ static winnow_status push(const domain *d, wn_plan *plan, wn_assignment_list *va
     WN_UNREACHABLE();
 }
 
-/* Rows that are generated come in an order, which such a node relies on and a join would lose. It may also be all that
- * ends a recursion. */
+/* Rows that are generated come in an order, which such a node relies on and a join would lose. */
 static bool relies_on_order(const wn_plan *plan) {
     if (plan->kind == WN_PLAN_AGGREGATE) {
         WN_EACH(aggregate, plan->as.aggregate.aggregates) {
@@ -286,7 +285,7 @@ static bool relies_on_order(const wn_plan *plan) {
     return plan->kind == WN_PLAN_WINDOW || (plan->kind == WN_PLAN_LIMIT && !order_of(wn_left(plan)));
 }
 
-static bool takes_domain(const wn_plan *plan, bool needs_order) {
+static bool takes_domain(const wn_plan *plan, bool needs_order, bool has_limit) {
     int64_t skipped;
     int64_t last;
     switch (plan->kind) {
@@ -295,7 +294,7 @@ static bool takes_domain(const wn_plan *plan, bool needs_order) {
     case WN_PLAN_AGGREGATE: return !relies_on_order(plan) || !order_of(wn_left(plan));
     case WN_PLAN_VALUES: return !needs_order && plan->as.values.row_count <= WN_MOST_NUMBERED_ROWS;
     case WN_PLAN_SERIES:
-    case WN_PLAN_RECURSIVE: return !needs_order;
+    case WN_PLAN_RECURSIVE: return !needs_order && !has_limit; /* It may be all that keeps them short. */
     case WN_PLAN_APPLY: return wn_right(plan)->kind == WN_PLAN_SERIES;
     case WN_PLAN_SCAN:
     case WN_PLAN_LOOKUP: return false;
@@ -324,12 +323,16 @@ static winnow_status scans_working_table(const wn_planning *planning, wn_plan *p
 static winnow_status is_possible(const domain *d, const wn_plan *apply, bool *result) {
     bool is_obstacle;
     bool needs_order = false;
+    bool has_limit = false;
     wn_plan_list nodes = {0};
     WN_TRY(scans_working_table(d->planning, wn_left(apply), &is_obstacle)); /* Its CTE would run only once. */
     WN_TRY(wn_plan_nodes(d->planning, wn_right(apply), &nodes));
-    WN_EACH(node, nodes) needs_order |= relies_on_order(*node);
     WN_EACH(node, nodes) {
-        if (is_obstacle || takes_domain(*node, needs_order)) continue;
+        needs_order |= relies_on_order(*node);
+        has_limit |= (*node)->kind == WN_PLAN_LIMIT;
+    }
+    WN_EACH(node, nodes) {
+        if (is_obstacle || takes_domain(*node, needs_order, has_limit)) continue;
         WN_TRY(is_correlated(d, *node, &is_obstacle));
         if (!is_obstacle && (*node)->kind != WN_PLAN_RECURSIVE)
             WN_TRY(scans_working_table(d->planning, *node, &is_obstacle));

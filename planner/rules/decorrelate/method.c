@@ -4,13 +4,15 @@
 #include "planner/cost/estimate.h"
 #include "planner/rewrite/aggregates.h"
 
+enum { MOST_GUESSED_NODES = 200 };
+
 static const double sorted_pair_ns = 40, aggregated_pair_ns = 2, grouped_pair_ns = 20;
 static const double scan_start_ns = 50000, scanned_row_ns = 0.5, swept_row_ns = 80;
-static const double unsampled_pass_rate = 0.1;
+static const double unsampled_pass_rate = 0.1, most_values_to_gamble = 10000;
 
 /* What the correlated predicates of a subquery on one table leave of it. */
 typedef struct {
-    uint32_t equalities, inequalities;
+    uint32_t equalities, inequalities, others;
     double rows;
 } correlation;
 
@@ -18,7 +20,7 @@ static winnow_status add_correlation(const wn_planning *planning, const wn_plan 
                                      const wn_expr *predicate, correlation *found) {
     if (!wn_expr_reads(predicate, left)) return WINNOW_OK;
     if (predicate->kind != WN_EXPR_COMPARE) {
-        found->rows = 0;
+        found->others++;
     } else if (!wn_expr_is_equality(predicate)) {
         found->inequalities++;
     } else {
@@ -42,10 +44,11 @@ static const wn_plan *scan_under(const wn_plan *top) {
 }
 
 /* As in "the last row before this one": a join would pair each value with a great part of the table, and sort or
- * aggregate the pairs, where a scan for each value skips. Two inequalities may leave a narrow band, and
- * equalities alone make each row part of one pair at most. */
+ * aggregate the pairs, where a scan for each value skips. Equalities alone make each row part of one pair at most.
+ * Other conditions may leave a narrow band or a wide one; but a limit without a sort stops its scan early in a wide
+ * one. */
 static winnow_status is_cheaper_for_each_value(const wn_planning *planning, const wn_plan *left, const wn_plan *top,
-                                               bool *result) {
+                                               double value_count, bool *result) {
     const wn_plan *scan = scan_under(top);
     *result = false;
     const bool is_limit = top->kind == WN_PLAN_LIMIT;
@@ -53,11 +56,14 @@ static winnow_status is_cheaper_for_each_value(const wn_planning *planning, cons
         return WINNOW_OK;
     const double rows = (double)scan->as.scan.table->row_count;
     correlation found = {.rows = rows};
+    bool stops_early = is_limit && value_count <= most_values_to_gamble;
     for (const wn_plan *node = top; node != scan; node = wn_left(node)) {
+        stops_early &= node->kind != WN_PLAN_SORT;
         if (node->kind != WN_PLAN_FILTER) continue;
         WN_EACH(predicate, node->as.filter) WN_TRY(add_correlation(planning, left, scan, *predicate, &found));
     }
-    *result = (found.inequalities == 1 || found.inequalities + found.equalities == 0) &&
+    const bool is_wide = found.others == 0 && (found.inequalities == 1 || found.inequalities + found.equalities == 0);
+    *result = (is_wide || (stops_early && found.equalities == 0)) &&
               found.rows * (is_limit ? sorted_pair_ns : aggregated_pair_ns) > scan_start_ns + rows * scanned_row_ns;
     return WINNOW_OK;
 }
@@ -82,12 +88,16 @@ static winnow_status guess_pass_rate(const wn_planning *planning, const wn_plan 
     return WINNOW_OK;
 }
 
-static winnow_status guess_size(const wn_planning *planning, const wn_plan *plan, size_guess *size) {
+/* `room` is how many more nodes may be visited, since shared ones are visited once for each path to them. */
+static winnow_status guess_size(const wn_planning *planning, const wn_plan *plan, uint32_t *room, size_guess *size) {
     if (plan->kind == WN_PLAN_CTE_SCAN && plan->as.cte_scan.cte->plan) plan = plan->as.cte_scan.cte->plan;
     *size = (size_guess){plan->kind == WN_PLAN_SCAN ? (double)plan->as.scan.table->row_count : 1, 1};
-    WN_EACH(input, plan->inputs) {
+    if (*room == 0) return WINNOW_OK;
+    --*room;
+    const bool keeps_left = wn_plan_is_join(plan) && wn_join_side_of(plan->as.join.kind, 0).keeps_unmatched;
+    for (uint32_t i = 0; i < (keeps_left ? 1 : plan->inputs.count); i++) {
         size_guess part;
-        WN_TRY(guess_size(planning, *input, &part));
+        WN_TRY(guess_size(planning, plan->inputs.items[i], room, &part));
         *size = (size_guess){fmax(size->rows, part.rows), size->share * part.share};
     }
     int64_t skipped;
@@ -113,7 +123,7 @@ static winnow_status guess_rows(const wn_planning *planning, wn_plan *plan, wn_e
                                 wn_grouping_size *guess) {
     size_guess size;
     *guess = (wn_grouping_size){0};
-    WN_TRY(guess_size(planning, plan, &size));
+    WN_TRY(guess_size(planning, plan, &(uint32_t){MOST_GUESSED_NODES}, &size));
     WN_TRY(wn_guess_grouping(planning, plan, keys, guess));
     const double rows = size.rows * size.share;
     const bool is_traced = guess->groups > 1 || keys.count == 0;
@@ -139,36 +149,36 @@ static winnow_status guess_read_share(const wn_planning *planning, const wn_swee
     return WINNOW_OK;
 }
 
-static winnow_status does_sweep_pay(const wn_planning *planning, const wn_sweep *sweep, wn_plan *left,
-                                    wn_column_list correlated, bool repeats, bool *pays) {
+static winnow_status does_sweep_pay(const wn_planning *planning, const wn_sweep *sweep, double value_count,
+                                    bool repeats, bool *pays) {
     wn_expr_list keys = {0};
-    wn_expr_list values = {0};
     WN_EACH(equality, sweep->equalities) WN_APPEND(planning, keys, (*equality)->arguments[0]);
-    WN_EACH(column, correlated) {
-        const wn_expr *value;
-        WN_TRY(wn_query_column_expr(planning->query, *column, &value, planning->err));
-        WN_APPEND(planning, values, value);
-    }
     wn_grouping_size inner;
-    wn_grouping_size outer;
     WN_TRY(guess_rows(planning, sweep->rows, keys, &inner));
-    WN_TRY(guess_rows(planning, left, values, &outer));
     double read_share = 1;
     if (repeats) WN_TRY(guess_read_share(planning, sweep, &read_share));
     const double partners = inner.rows / inner.groups / 2;
     const double value_ns = repeats ? scan_start_ns + inner.rows * read_share * scanned_row_ns
                                     : partners * (sweep->top->kind == WN_PLAN_LIMIT ? sorted_pair_ns : grouped_pair_ns);
-    *pays = outer.groups * value_ns > (inner.rows + outer.groups) * swept_row_ns;
+    *pays = value_count * value_ns > (inner.rows + value_count) * swept_row_ns;
     return WINNOW_OK;
 }
 
 winnow_status wn_choose_domain_method(const wn_planning *planning, wn_plan *top, wn_plan *left,
                                       wn_column_list correlated, wn_domain_method *method, wn_sweep *sweep) {
+    wn_expr_list values = {0};
+    WN_EACH(column, correlated) {
+        const wn_expr *value;
+        WN_TRY(wn_query_column_expr(planning->query, *column, &value, planning->err));
+        WN_APPEND(planning, values, value);
+    }
+    wn_grouping_size outer;
     bool repeats;
-    WN_TRY(is_cheaper_for_each_value(planning, left, top, &repeats));
+    WN_TRY(guess_rows(planning, left, values, &outer));
+    WN_TRY(is_cheaper_for_each_value(planning, left, top, outer.groups, &repeats));
     WN_TRY(wn_sweep_find(planning, top, left, sweep));
     bool sweeps = sweep->top != NULL;
-    if (sweeps) WN_TRY(does_sweep_pay(planning, sweep, left, correlated, repeats, &sweeps));
+    if (sweeps) WN_TRY(does_sweep_pay(planning, sweep, outer.groups, repeats, &sweeps));
     *method = repeats ? WN_DOMAIN_REPEAT : WN_DOMAIN_JOIN;
     if (sweeps) *method = WN_DOMAIN_SWEEP;
     return WINNOW_OK;
