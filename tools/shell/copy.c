@@ -5,6 +5,8 @@
 #include "tools/shell/watch.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -22,9 +24,24 @@ static bool await_typing(void) {
     return !watch_is_interrupted();
 }
 
+/* Ctrl-C also empties the terminal's queue, perhaps just after the poll, so the read must not wait. */
+static ssize_t read_typed_line(copy_streams *streams) {
+    const int flags = fcntl(STDIN_FILENO, F_GETFL);
+    while (await_typing()) {
+        fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
+        errno = 0;
+        const ssize_t size = getline(&streams->line, &streams->line_capacity, input_of(streams));
+        const bool ran_dry = errno == EAGAIN;
+        fcntl(STDIN_FILENO, F_SETFL, flags);
+        if (ran_dry) clearerr(input_of(streams));
+        if (size >= 0 || !ran_dry) return size;
+    }
+    return -1;
+}
+
 static void read_line(copy_streams *streams) {
-    const bool is_abandoned = streams->is_typed && !await_typing();
-    const ssize_t size = is_abandoned ? -1 : getline(&streams->line, &streams->line_capacity, input_of(streams));
+    const ssize_t size = streams->is_typed ? read_typed_line(streams)
+                                           : getline(&streams->line, &streams->line_capacity, input_of(streams));
     const char *line = streams->line;
     streams->has_ended =
         size < 0 || (line[0] == '\\' && line[1] == '.' && (size_t)size == 2 + strspn(line + 2, "\r\n"));
