@@ -100,6 +100,7 @@ typedef struct {
 /* A column of the union. It is NULL on a side whose expression is. */
 static winnow_status merge(sweeper *s, const wn_expr *of_rows, const wn_expr *of_domain, const wn_expr **merged) {
     const wn_planning *planning = s->planning;
+    WN_ASSERT(of_rows || of_domain);
     const wn_type type = (of_rows ? of_rows : of_domain)->type;
     const wn_expr *sides[] = {of_rows, of_domain};
     if (of_domain) WN_TRY(wn_expr_substitute(planning, s->values, &sides[DOMAIN]));
