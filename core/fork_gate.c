@@ -10,6 +10,7 @@ static void close_gate(void) { pthread_rwlock_wrlock(&gate); }
 
 /* The child's thread has a new id, so it does not own the lock. */
 static void replace_gate(void) {
+    if (__has_feature(thread_sanitizer)) wn_fork_gate_leave(); /* It does not see the assignment. */
     gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     depth++;
 }
