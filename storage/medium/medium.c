@@ -6,6 +6,7 @@
 #include "storage/medium/backend.h"
 
 #include <inttypes.h>
+#include <sanitizer/tsan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -82,8 +83,10 @@ static winnow_status fail_busy(uint32_t wait_ms, winnow_error *err) {
 static winnow_status wait_for_other_threads(wn_medium *medium, int64_t deadline, uint32_t wait_ms, winnow_error *err) {
     for (;;) {
         const int64_t until = WN_MIN(deadline, wn_clock_nanoseconds() + INTERRUPT_CHECK_NANOSECONDS);
-        if (sem_clockwait(&medium->writer, CLOCK_MONOTONIC, &(struct timespec){until / SECOND, until % SECOND}) == 0)
+        if (sem_clockwait(&medium->writer, CLOCK_MONOTONIC, &(struct timespec){until / SECOND, until % SECOND}) == 0) {
+            if (__has_feature(thread_sanitizer)) __tsan_acquire(&medium->writer); /* It does not know that call. */
             return WINNOW_OK;
+        }
         WN_TRY(wn_check_interrupt(err));
         if (wn_clock_nanoseconds() >= deadline) return fail_busy(wait_ms, err);
     }
