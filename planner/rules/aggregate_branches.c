@@ -11,6 +11,8 @@
 #include "planner/filters/crossing.h"
 #include "planner/rewrite/aggregates.h"
 
+static const double most_cached_groups = 100000, uncached_group_weight = 4;
+
 static winnow_status shrinks_branches(const wn_planning *planning, const wn_plan *plan, bool *shrinks) {
     const wn_plan *branches = wn_left(plan);
     wn_grouping_size size = {0};
@@ -20,6 +22,8 @@ static winnow_status shrinks_branches(const wn_planning *planning, const wn_plan
         WN_EACH(key, keys) WN_TRY(wn_cross_node(planning, branches, i, *key, key));
         WN_TRY(wn_guess_grouping(planning, branches->inputs.items[i], keys, &size));
     }
+    /* Storing a row costs little beside hashing a group twice, once the groups outgrow the cache. */
+    if (size.groups > most_cached_groups) size.groups *= uncached_group_weight;
     *shrinks = plan->as.aggregate.keys.count == 0 || wn_grouping_shrinks(size);
     return WINNOW_OK;
 }
