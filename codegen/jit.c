@@ -37,7 +37,7 @@ typedef struct entry {
     generation *owner;
     entry_state state;
     double work;
-    int64_t recurs_after; /* When a pipeline first gave it `recurring_work`, or 0. */
+    int64_t recurs_after; /* When a pipeline first gave it enough work to be worth it, or 0. */
     wn_compile_time compile_time;
     wn_isa isa;
     wn_loop_shape shape;
@@ -249,12 +249,17 @@ void wn_jit_forecast(wn_jit *jit, wn_loop_list loops, double scale) {
 
 void wn_jit_charge(wn_jit *jit, wn_loop_list loops, double scale) {
     const int64_t now = wn_clock_nanoseconds();
+    /* Loops just under the mark go along with one above it, or each would cross it in a different query. */
+    double enough_work = recurring_work;
+    WN_EACH(loop, loops) {
+        if (work_of(*loop, scale) >= recurring_work) enough_work = recurring_work / 2;
+    }
     pthread_mutex_lock(&jit->lock);
     WN_EACH(loop, loops) {
         entry *charged = entry_of(*loop);
         if (!charged) continue;
         const double work = work_of(*loop, scale);
-        if (work >= recurring_work && !charged->recurs_after) charged->recurs_after = now;
+        if (work >= enough_work && !charged->recurs_after) charged->recurs_after = now;
         charged->work += work;
     }
     pthread_mutex_unlock(&jit->lock);

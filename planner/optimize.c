@@ -30,8 +30,6 @@ static const step steps[] = {
     {"push_filters", wn_rule_push_filters, EACH_ROOT},
     {"mark_to_semi", wn_rule_mark_to_semi, EACH_NODE},
     {"decorrelate", wn_rule_decorrelate, EACH_NODE},
-    {"keep_extremes", wn_rule_keep_extremes, EACH_NODE},
-    {"split_marks", wn_rule_split_marks, EACH_NODE},
     /* Joins become as free to move as they can, and predicates follow. */
     {"remove_renames", wn_rule_remove_renames, WHOLE_QUERY},
     {"remove_implied_joins", wn_rule_remove_implied_joins, EACH_ROOT},
@@ -40,6 +38,8 @@ static const step steps[] = {
     {"push_filters", wn_rule_push_filters, EACH_ROOT},
     {"simplify_predicates", wn_rule_simplify_predicates, EACH_NODE},
     {"propagate_empty", wn_rule_propagate_empty, EACH_NODE},
+    {"keep_extremes", wn_rule_keep_extremes, EACH_NODE},
+    {"split_marks", wn_rule_split_marks, EACH_NODE},
     {"filter_shared", wn_rule_filter_shared, WHOLE_QUERY},
     {"split_or", wn_rule_split_or, EACH_NODE},
     {"isolate_lookups", wn_rule_isolate_lookups, EACH_NODE},

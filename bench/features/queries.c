@@ -92,6 +92,15 @@ static const bench_query queries[] = {
     QUERY("join/anti", MATCHES("NOT EXISTS (SELECT 1 FROM tags WHERE tags.item_key = facts.item_key AND tag >= $1)")),
     QUERY("join/correlated", MATCHES("amount > (SELECT avg(amount) + $1 FROM facts f WHERE f.shop = facts.shop)")),
 
+    QUERY("subquery/rank", "SELECT sum((SELECT count(*) FROM bands WHERE low <= many)) FROM facts WHERE amount " TENTH),
+    QUERY("subquery/nearest", "SELECT sum((SELECT band FROM bands WHERE low <= many ORDER BY low DESC, band LIMIT 1)) FROM facts "
+          "WHERE amount BETWEEN $2 AND $2 + 9"),
+    QUERY("subquery/all", MATCHES("amount + $1 > ALL (SELECT weight FROM items WHERE items.shop = facts.shop)")),
+    QUERY("subquery/not-in", MATCHES("rare NOT IN (SELECT item FROM items WHERE items.shop = facts.shop AND weight >= $1)")),
+    QUERY("subquery/unpivot", "SELECT name, sum(v) FROM facts, LATERAL (VALUES ('few', few), ('shop', shop), ('rare', rare)) u(name, v) "
+          "WHERE amount " TENTH " GROUP BY name"),
+    QUERY("subquery/series", "SELECT count(*), sum(n * shop) FROM facts, LATERAL generate_series(few, $1) s(n) WHERE amount " TENTH),
+
     QUERY("like/prefix", MATCHES("note LIKE '$3%'")),
     QUERY("like/contains", MATCHES("note LIKE '%$3%$2%'")),
     QUERY("like/any-case", MATCHES("note ILIKE '%$4 NO. $1_%'")),

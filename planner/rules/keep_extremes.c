@@ -4,8 +4,8 @@
  *     l                                   =>      l
  *     r                                           Aggregate by k = r.k, r.y IS NULL: y = max(r.y)
  *
- * NULLs keep a row of their own, so the mark is unknown exactly where it was. A semi or anti join is rewritten only
- * when it has no keys: with keys, it can filter or build either side. */
+ * NULLs keep a row of their own, so the mark is unknown exactly where it was. The inequality may also be a condition of
+ * a join that only asks for a match. */
 #include "planner/rules/rules.h"
 
 #include "planner/rewrite/aggregates.h"
@@ -14,8 +14,12 @@
 static const wn_expr **find_test(wn_plan *plan) {
     wn_join *join = &plan->as.join;
     const bool is_existence = join->kind == WN_JOIN_SEMI || join->kind == WN_JOIN_ANTI || join->kind == WN_JOIN_MARK;
-    if (join->mark_test) return wn_join_has_only_keys(plan) ? &join->mark_test : NULL;
-    return is_existence && join->conditions.count == 1 ? join->conditions.items : NULL;
+    if (join->mark_test) return wn_join_has_only_keys(plan, NULL) ? &join->mark_test : NULL;
+    WN_EACH(condition, join->conditions) {
+        if (is_existence && wn_expr_is_inequality(*condition))
+            return wn_join_has_only_keys(plan, condition) ? condition : NULL;
+    }
+    return NULL;
 }
 
 winnow_status wn_rule_keep_extremes(const wn_planning *planning, wn_plan *plan) {
@@ -30,6 +34,9 @@ winnow_status wn_rule_keep_extremes(const wn_planning *planning, wn_plan *plan) 
     if (wn_expr_reads(probe, wn_right(plan)) || !wn_expr_reads(probe, wn_left(plan)) ||
         !wn_is_right_value(plan, value) || !wn_aggregate_function_of(kind, value->type))
         return WINNOW_OK;
+    bool pays;
+    WN_TRY(wn_join_has_many_partners(planning, plan, &pays));
+    if (!pays) return WINNOW_OK;
     const wn_expr *is_null;
     WN_TRY(wn_group_right_by_keys(planning, plan, value, &is_null));
     WN_TRY(wn_add_aggregate(planning, &wn_right(plan)->as.aggregate, kind, value, &value));

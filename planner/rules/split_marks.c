@@ -11,11 +11,8 @@
  * It pays where a key has many rows, since a row without a match would be compared with all of them. */
 #include "planner/rules/rules.h"
 
-#include "planner/rewrite/aggregates.h"
 #include "planner/rewrite/facts.h"
 #include "planner/rewrite/key_groups.h"
-
-static const double fewest_partners = 16;
 
 static winnow_status is_worth_splitting(const wn_planning *planning, const wn_plan *plan, bool *result) {
     const wn_join *join = &plan->as.join;
@@ -23,21 +20,12 @@ static winnow_status is_worth_splitting(const wn_planning *planning, const wn_pl
     *result = false;
     if (!test || !wn_expr_is_comparison(test, WN_EQUAL) || wn_expr_needs_guard(test) || wn_expr_is_volatile(test) ||
         wn_expr_reads(test->arguments[0], wn_right(plan)) || !wn_is_right_value(plan, test->arguments[1]) ||
-        join->conditions.count == 0 || !wn_join_has_only_keys(plan) ||
+        join->conditions.count == 0 || !wn_join_has_only_keys(plan, NULL) ||
         wn_expr_list_any(join->conditions, wn_expr_is_volatile))
         return WINNOW_OK;
-    wn_expr_list keys = {0};
-    WN_EACH(condition, join->conditions) {
-        const wn_expr *sides[2];
-        wn_join_equates(plan, *condition, sides);
-        WN_APPEND(planning, keys, sides[1]);
-    }
     bool is_two_valued;
-    wn_grouping_size size = {0};
     WN_TRY(wn_prove_mark_not_null(planning, plan, &is_two_valued));
-    WN_TRY(wn_guess_grouping(planning, wn_right(plan), keys, &size));
-    *result = !is_two_valued && size.rows > size.groups * fewest_partners;
-    return WINNOW_OK;
+    return is_two_valued ? WINNOW_OK : wn_join_has_many_partners(planning, plan, result);
 }
 
 /* Joins the plan to a new scan, as the original did but without its test, which is given restated. */

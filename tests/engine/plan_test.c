@@ -162,6 +162,18 @@ Test(plan, many_values_are_swept_and_few_are_not) {
     cr_expect_null(strstr(outline, "Window"), "%s", outline);
 }
 
+Test(plan, a_filtered_subquery_with_many_partners_is_grouped) {
+    static const char *const tests[] = {"nullif(amount, 3) NOT IN", "amount > ALL"};
+    for (size_t i = 0; i < 2; i++) {
+        char sql[256];
+        char outline[4096];
+        snprintf(sql, sizeof sql,
+                 "SELECT id FROM sales WHERE %s (SELECT size FROM shops WHERE region = price AND id > 5)", tests[i]);
+        outline_of(sql, outline, sizeof outline);
+        cr_expect(strstr(outline, "Aggregate"), "%s", outline);
+    }
+}
+
 Test(plan, aggregates_move_and_split) {
     expect_plan("SELECT h.id, count(amount) FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY h.id",
                 "Left Join(shops, Aggregate(sales))");
