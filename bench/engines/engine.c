@@ -25,7 +25,7 @@ winnow_status bench_session_checkpoint(bench_session *session, winnow_error *err
     return sql ? bench_session_run(session, sql, err) : WINNOW_OK;
 }
 
-static winnow_status apply_mode(bench_session *session, const char *mode, winnow_error *err) {
+winnow_status bench_session_apply_mode(bench_session *session, const char *mode, winnow_error *err) {
     for (const char *name = mode;;) {
         const char *equals = name + strcspn(name, "=,"), *end = strchrnul(equals, ',');
         if (*equals != '=' || equals == name)
@@ -45,7 +45,7 @@ winnow_status bench_session_open(const bench_engine *engine, const char *path, b
     BENCH_LOCAL_BUFFER(sql);
     buffer_format(&sql, "SET threads = %u", threads);
     BENCH_TRY(bench_session_run(*session, sql.data, err));
-    return mode ? apply_mode(*session, mode, err) : WINNOW_OK;
+    return mode ? bench_session_apply_mode(*session, mode, err) : WINNOW_OK;
 }
 
 void bench_session_close(bench_session **session) {

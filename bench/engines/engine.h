@@ -69,6 +69,7 @@ winnow_status bench_session_open(const bench_engine *engine, const char *path, b
                                  const char *mode, bench_session **session, winnow_error *err);
 
 /* Accepts a NULL session, and leaves one. */
+winnow_status bench_session_apply_mode(bench_session *session, const char *mode, winnow_error *err);
 void bench_session_close(bench_session **session);
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration, not a product. */

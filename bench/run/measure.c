@@ -78,13 +78,14 @@ static winnow_status open_session(trial *run, uint32_t turn, winnow_error *err) 
     const bench_database *database = writes && contender->changed ? contender->changed : contender->database;
     const bench_engine *engine = contender->engine ? contender->engine : database->engine;
     BENCH_TRY(bench_session_open(engine, database->path.text, writes ? BENCH_FOR_LOADING : BENCH_FOR_QUERIES,
-                                 run->options->threads, contender->mode, &run->sessions[turn], err));
-    const bool has_own_limit =
-        contender->mode && strstr(contender->mode, "memory_limit=") && !strstr(contender->mode, "_memory_limit=");
-    if (!run->options->memory_limit_mb || has_own_limit) return WINNOW_OK;
-    BENCH_LOCAL_BUFFER(sql);
-    buffer_format(&sql, "SET memory_limit = '%u%s'", run->options->memory_limit_mb, engine->megabyte);
-    return bench_session_run(run->sessions[turn], sql.data, err);
+                                 run->options->threads, NULL, &run->sessions[turn], err));
+    if (run->options->memory_limit_mb) {
+        BENCH_LOCAL_BUFFER(sql);
+        buffer_format(&sql, "SET memory_limit = '%u%s'", run->options->memory_limit_mb, engine->megabyte);
+        BENCH_TRY(bench_session_run(run->sessions[turn], sql.data, err));
+    }
+    /* Last, so that it overrides the options. */
+    return contender->mode ? bench_session_apply_mode(run->sessions[turn], contender->mode, err) : WINNOW_OK;
 }
 
 static winnow_status run_change(trial *run, bench_session *session, bench_answer *answer, double *seconds,
